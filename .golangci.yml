@@ -1,0 +1,63 @@
+version: "2"
+
+run:
+  tests: true
+  allow-parallel-runners: true
+
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - thelper
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      rules:
+        cache-stands-alone:
+          list-mode: strict
+          files: ["**/reference/cache/*.go", "**/internal/resp/*.go", "!$test"]
+          allow: [$gostd]
+        workloads-import-none-of-ours:
+          files: ["**/workloads/*.go", "**/workloads/priority/*.go", "!$test"]
+          deny:
+            - pkg: github.com/evictbench/evictbench
+        reference-knows-no-harness:
+          files: ["**/reference/*.go", "!$test"]
+          deny:
+            - pkg: github.com/evictbench/evictbench/internal/target
+            - pkg: github.com/evictbench/evictbench/conformance
+            - pkg: github.com/evictbench/evictbench/results
+            - pkg: github.com/evictbench/evictbench/workloads
+        renderers-never-measure:
+          files: ["**/results/*.go", "!$test"]
+          deny:
+            - pkg: github.com/evictbench/evictbench/internal/target
+            - pkg: github.com/evictbench/evictbench/reference
+            - pkg: github.com/redis/rueidis
+        only-target-starts-servers:
+          files: ["!**/internal/target/*.go", "!**/internal/testenv/*.go", "!**/tools/**", "!$test"]
+          deny:
+            - pkg: os/exec
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
