@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evictbench/evictbench/internal/printable"
+	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/results"
+)
+
+const defaultSeed = 1
+
+func addSeedFlag(cmd *cobra.Command, seed *uint64) {
+	cmd.Flags().Uint64Var(seed, "seed", defaultSeed, "the seed of every random choice")
+}
+
+// outputFlags say where results go. Both are checked as they are parsed, so
+// that a mistake is not found after a long run.
+type outputFlags struct {
+	format choiceFlag[results.Format]
+	file   newFileFlag
+}
+
+// addOutputFlags adds --out and --format, with any formats beyond the usual.
+func addOutputFlags(cmd *cobra.Command, more ...results.Format) *outputFlags {
+	o := &outputFlags{}
+	formats := append([]results.Format{results.Table, results.Markdown, results.CSV, results.JSON, results.HTML}, more...)
+	o.format.add(cmd, "format", "what to print", formats...)
+	cmd.Flags().Var(&o.file, "out", "write the result file here")
+	return o
+}
+
+// emit stores and shows whatever was measured, and returns the error that
+// sets the exit code: runErr if there is one, or else the gates' outcome.
+func (o *outputFlags) emit(cmd *cobra.Command, runs []results.Run, runErr error) error {
+	if len(runs) == 0 {
+		return runErr
+	}
+	outcome := results.Held
+	for i := range runs {
+		run := &runs[i]
+		run.Command = cmp.Or(run.Command, commandLine(os.Args[1:]))
+		outcome = max(outcome, run.Outcome())
+		for _, warning := range run.Warnings {
+			cmd.PrintErrln("warning:", printable.Line(run.Target.Name+": "+warning))
+		}
+	}
+	if o.file != "" {
+		runErr = joinErrors(runErr, results.WriteFile(string(o.file), runs))
+	}
+	if err := joinErrors(runErr, results.Render(cmd.OutOrStdout(), o.format.value, runs)); err != nil {
+		return err
+	}
+	switch outcome {
+	case results.Held:
+		return nil
+	case results.Failed:
+		return errGateFailed
+	default:
+		return errUndecided
+	}
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// commandLine writes the arguments for a POSIX shell, with passwords masked.
+func commandLine(args []string) string {
+	words := []string{"bench"}
+	for _, arg := range args {
+		if arg = target.Redact(arg); !plainWord.MatchString(arg) {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		words = append(words, arg)
+	}
+	return strings.Join(words, " ")
+}

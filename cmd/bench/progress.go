@@ -1,0 +1,37 @@
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/evictbench/evictbench/internal/printable"
+)
+
+// progress is a bar on standard error. It shows only on a terminal.
+type progress struct{ bar *progressbar.ProgressBar }
+
+const progressSteps = 1000
+
+func startProgress(label string) progress {
+	return progress{progressbar.NewOptions(progressSteps,
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
+		progressbar.OptionSetDescription(printable.Line(label)),
+		progressbar.OptionSetWidth(24),
+		progressbar.OptionSetPredictTime(false),
+		progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish(),
+	)}
+}
+
+// update shows the share of the work that is done, from 0 to 1.
+func (p progress) update(share float64) {
+	_ = p.bar.Set(min(int(share*progressSteps), progressSteps-1)) // a bar that cannot be drawn stops nothing
+}
+
+// finish takes the bar off the screen.
+func (p progress) finish() { _ = p.bar.Finish() }

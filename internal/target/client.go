@@ -1,0 +1,57 @@
+package target
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+
+	"github.com/redis/rueidis"
+)
+
+// Client returns a rueidis client that sends nothing but the caller's commands,
+// each once, on one connection a node. Each tune may adjust its options. The
+// caller must send only key commands, on keys under Prefix, and close it.
+func (t *Target) Client(ctx context.Context, tune ...func(*rueidis.ClientOption)) (rueidis.Client, error) {
+	addr, err := t.address(ctx)
+	if err != nil {
+		return nil, err
+	}
+	const bufferBytes = 64 << 10
+	option := rueidis.ClientOption{
+		InitAddress: []string{addr},
+		// The socket arrives logged in, so rueidis never holds the password.
+		DialCtxFn:           t.dialForClient,
+		Dialer:              net.Dialer{Timeout: t.Timeout(), KeepAlive: -1},
+		ConnWriteTimeout:    t.Timeout(),
+		ForceSingleClient:   !t.Cluster(),
+		AlwaysRESP2:         !t.identity.resp3,
+		DisableCache:        true,
+		DisableRetry:        true,
+		ClientSetInfo:       rueidis.DisableClientSetInfo,
+		PipelineMultiplex:   -1,
+		ReadBufferEachConn:  bufferBytes,
+		WriteBufferEachConn: bufferBytes,
+	}
+	for _, adjust := range tune {
+		adjust(&option)
+	}
+	client, err := rueidis.NewClient(option)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start rueidis: %w", t.explain(ctx, err))
+	}
+	return client, nil
+}
+
+func (t *Target) dialForClient(ctx context.Context, addr string, _ *net.Dialer, _ *tls.Config) (_ net.Conn, err error) {
+	if !t.Cluster() {
+		if addr, err = t.address(ctx); err != nil {
+			return nil, err
+		}
+	}
+	c, err := t.DialNode(ctx, addr)
+	if err != nil {
+		return nil, err
+	}
+	return c.Detach(), nil
+}

@@ -1,0 +1,5 @@
+package target
+
+func (t *Target) embed() error {
+	return Refusal("this build has no embedded reference engine")
+}

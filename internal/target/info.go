@@ -1,0 +1,73 @@
+package target
+
+import (
+	"context"
+	"strconv"
+	"strings"
+)
+
+// Info is the fields of an INFO reply.
+type Info map[string]string
+
+// Info returns one section of INFO, or with no argument the default ones.
+func (c *Conn) Info(ctx context.Context, section ...string) (Info, error) {
+	reply, err := c.call(ctx, append([]string{"INFO"}, section...)...)
+	if err != nil {
+		return nil, err
+	}
+	info := Info{}
+	for line := range strings.Lines(reply.Text) {
+		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
+			info[name] = value
+		}
+	}
+	return info, nil
+}
+
+// Info asks the server that Dial reaches, on a connection that stays open, so
+// that asking does not move the server's memory.
+func (t *Target) Info(ctx context.Context, section ...string) (info Info, err error) {
+	err = t.onControl(ctx, "", func(c *Conn) error {
+		info, err = c.Info(ctx, section...)
+		return err
+	})
+	return info, err
+}
+
+// Int returns a field, and whether the server reported it as an integer.
+func (i Info) Int(name string) (int64, bool) {
+	n, err := strconv.ParseInt(i[name], 10, 64)
+	return n, err == nil
+}
+
+// Float returns a field, and whether the server reported it as a number.
+func (i Info) Float(name string) (float64, bool) {
+	n, err := strconv.ParseFloat(i[name], 64)
+	return n, err == nil
+}
+
+// Database is one line of INFO keyspace.
+type Database struct {
+	Keys, Expires int64
+}
+
+// Keyspace returns the databases that hold keys, by number.
+func (i Info) Keyspace() map[int]Database {
+	databases := map[int]Database{}
+	for name, line := range i {
+		digits, isDB := strings.CutPrefix(name, "db")
+		number, err := strconv.Atoi(digits)
+		if !isDB || err != nil {
+			continue
+		}
+		counts := Info{}
+		for pair := range strings.SplitSeq(line, ",") {
+			counter, value, _ := strings.Cut(pair, "=")
+			counts[counter] = value
+		}
+		keys, _ := counts.Int("keys")
+		expires, _ := counts.Int("expires")
+		databases[number] = Database{Keys: keys, Expires: expires}
+	}
+	return databases
+}

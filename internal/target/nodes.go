@@ -1,0 +1,168 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/evictbench/evictbench/internal/resp"
+)
+
+// SlotCount is the number of hash slots in a cluster.
+const SlotCount = 16384
+
+// Node is a primary, with the hash slots that it serves.
+type Node struct {
+	Addr     string
+	Slots    []SlotRange
+	Replicas []string
+}
+
+// SlotRange includes both of its ends.
+type SlotRange struct{ First, Last int }
+
+// Nodes returns the primaries as they are now, in order of address. A server
+// that is not a cluster is one node with every slot.
+func (t *Target) Nodes(ctx context.Context) ([]Node, error) {
+	addr, err := t.address(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !t.Cluster() {
+		return []Node{{Addr: addr, Slots: []SlotRange{{0, SlotCount - 1}}}}, nil
+	}
+	// The node that was named may be the one that failed.
+	t.mu.Lock()
+	candidates := append([]string{addr}, t.members...)
+	t.mu.Unlock()
+	var firstErr error
+	for _, candidate := range candidates {
+		nodes, err := t.NodesFrom(ctx, candidate)
+		if err == nil {
+			return nodes, nil
+		}
+		firstErr = cmp.Or(firstErr, err)
+	}
+	return nil, firstErr
+}
+
+// NodesFrom returns a cluster's primaries as the node at addr sees them.
+func (t *Target) NodesFrom(ctx context.Context, addr string) ([]Node, error) {
+	c, err := t.DialNode(ctx, addr)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	reply, err := c.call(ctx, "CLUSTER", "SLOTS")
+	if err != nil {
+		return nil, fmt.Errorf("CLUSTER SLOTS: %w", err)
+	}
+	nodes, err := parseSlots(reply, addr)
+	if err != nil {
+		return nil, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.members = nil
+	for _, node := range nodes {
+		t.members = append(append(t.members, node.Addr), node.Replicas...)
+	}
+	return nodes, nil
+}
+
+func parseSlots(reply resp.Value, asked string) ([]Node, error) {
+	malformed := errors.New("the reply to CLUSTER SLOTS is malformed")
+	var nodes []Node
+	for _, entry := range reply.Elems {
+		if len(entry.Elems) < 3 {
+			return nil, malformed
+		}
+		slots := SlotRange{int(entry.Elems[0].Int), int(entry.Elems[1].Int)}
+		if slots.First < 0 || slots.First > slots.Last || slots.Last >= SlotCount {
+			return nil, malformed
+		}
+		var addrs []string
+		for _, member := range entry.Elems[2:] {
+			if len(member.Elems) < 2 {
+				return nil, malformed
+			}
+			host := member.Elems[0].Text
+			if host == "" { // the node does not know its own address
+				host, _, _ = net.SplitHostPort(asked)
+			}
+			addrs = append(addrs, net.JoinHostPort(host, strconv.FormatInt(member.Elems[1].Int, 10)))
+		}
+		i := slices.IndexFunc(nodes, func(n Node) bool { return n.Addr == addrs[0] })
+		if i < 0 {
+			i, nodes = len(nodes), append(nodes, Node{Addr: addrs[0], Replicas: addrs[1:]})
+		}
+		nodes[i].Slots = append(nodes[i].Slots, slots)
+	}
+	if len(nodes) == 0 {
+		return nil, errors.New("the cluster serves no slots")
+	}
+	slices.SortFunc(nodes, func(a, b Node) int { return strings.Compare(a.Addr, b.Addr) })
+	return nodes, nil
+}
+
+// onControl runs use on the standing connection to a node, or for an empty
+// addr to the server that Dial reaches.
+func (t *Target) onControl(ctx context.Context, addr string, use func(*Conn) error) (err error) {
+	if addr == "" {
+		if addr, err = t.address(ctx); err != nil {
+			return err
+		}
+	}
+	t.mu.Lock()
+	c, reused := t.controls[addr]
+	delete(t.controls, addr)
+	t.mu.Unlock()
+
+	if !reused {
+		if c, err = t.DialNode(ctx, addr); err != nil {
+			return err
+		}
+	}
+	if err = use(c); err != nil && !isServerError(err) {
+		c.Close()
+		if reused && errors.Is(err, errClosed) { // by the server's idle timeout
+			return t.onControl(ctx, addr, use)
+		}
+		return err
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if rival, ok := t.controls[addr]; ok {
+		rival.Close()
+	}
+	t.controls[addr] = c
+	return err
+}
+
+// onEveryNode runs use on the standing connection to each primary, even
+// after one has failed, and returns the first error.
+func (t *Target) onEveryNode(ctx context.Context, use func(addr string, c *Conn) error) error {
+	nodes, err := t.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	for _, node := range nodes {
+		err = cmp.Or(err, t.onControl(ctx, node.Addr, func(c *Conn) error { return use(node.Addr, c) }))
+	}
+	return err
+}
+
+func (t *Target) closeControls() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, c := range t.controls {
+		c.Close()
+	}
+	clear(t.controls)
+}

@@ -1,0 +1,112 @@
+// Package results is the result file, and everything that is made from it.
+package results
+
+import (
+	"os"
+	"runtime"
+	"time"
+)
+
+// Kind says which driver made a Run, and so which of its objects is set.
+type Kind string
+
+// The kinds of run.
+const (
+	KindConform    Kind = "conform"
+	KindFuzz       Kind = "fuzz"
+	KindLoad       Kind = "load"
+	KindHitRate    Kind = "hitrate"
+	KindSimulate   Kind = "simulate"
+	KindInspect    Kind = "inspect"
+	KindExperiment Kind = "experiment"
+)
+
+// Run is one measurement of one target. A figure with no data is nil, never 0.
+type Run struct {
+	Kind      Kind      `json:"kind"`
+	Target    Target    `json:"target"`
+	Seed      uint64    `json:"seed"`
+	StartedAt time.Time `json:"started_at"`
+	// Command repeats the run. Passwords are masked.
+	Command  string   `json:"command"`
+	Machine  Machine  `json:"machine"`
+	Warnings []string `json:"warnings"`
+	// Skipped says why nothing was measured, and which flag would allow it.
+	Skipped string `json:"skipped,omitempty"`
+	// Error says why the run ended early. Its figures are then partial.
+	Error string `json:"error,omitempty"`
+
+	HitRate *HitRate `json:"hitrate,omitempty"`
+}
+
+// measurement is what the object of every kind provides to the renderers.
+type measurement interface {
+	// figures are the rows of the table that has a column a target.
+	figures() []figure
+	// details follow that table: failures, advice, further tables.
+	details() []block
+	outcome() Outcome
+}
+
+// measurement returns the object named after the run's kind, or nil.
+func (r *Run) measurement() measurement {
+	switch {
+	case r.Kind == KindHitRate && r.HitRate != nil:
+		return r.HitRate
+	default:
+		return nil
+	}
+}
+
+// Target is the server that was measured.
+type Target struct {
+	Name    string `json:"name"`
+	Server  string `json:"server"`
+	Version string `json:"version"`
+	// Address is the target as it was given, with any password masked.
+	Address string `json:"address,omitempty"`
+}
+
+// Machine is where the harness ran.
+type Machine struct {
+	Host string `json:"host"`
+	OS   string `json:"os"`
+	Arch string `json:"arch"`
+	CPUs int    `json:"cpus"`
+	Go   string `json:"go"`
+}
+
+// NewRun starts the record of a run that begins now, on this machine.
+func NewRun(kind Kind, target Target, seed uint64) Run {
+	host, _ := os.Hostname() // a machine without a name is still worth recording
+	return Run{
+		Kind:      kind,
+		Target:    target,
+		Seed:      seed,
+		StartedAt: time.Now().UTC().Truncate(time.Millisecond),
+		Machine:   Machine{Host: host, OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Go: runtime.Version()},
+		Warnings:  []string{},
+	}
+}
+
+// Outcome is what a run means for a gate. A greater one outranks a lesser.
+type Outcome int
+
+// The outcomes of a run.
+const (
+	Held      Outcome = iota // every check held, or there was none
+	Undecided                // a check could not tell
+	Failed                   // a check failed
+	Aborted                  // the run ended early
+)
+
+// Outcome returns what the run means for a gate.
+func (r *Run) Outcome() Outcome {
+	if r.Error != "" {
+		return Aborted
+	}
+	if m := r.measurement(); m != nil {
+		return m.outcome()
+	}
+	return Held
+}
