@@ -1,0 +1,78 @@
+package resp
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+type skipped struct {
+	kind  Kind
+	empty bool
+	text  string
+	end   int
+}
+
+func skipInPieces(stream string, size int) (replies []skipped, err error) {
+	var s Skipper
+	offset := 0
+	for piece := range slices.Chunk([]byte(stream), size) {
+		for len(piece) > 0 {
+			n, done, err := s.Skip(piece)
+			if err != nil {
+				return replies, err
+			}
+			piece, offset = piece[n:], offset+n
+			if !done {
+				continue
+			}
+			reply := skipped{kind: s.Kind, empty: s.Empty, end: offset}
+			if s.Kind == Error || s.Kind == Integer {
+				reply.text = string(s.Text)
+			}
+			replies = append(replies, reply)
+		}
+	}
+	return replies, nil
+}
+
+func TestSkipperFindsTheSameRepliesHoweverTheStreamIsCut(t *testing.T) {
+	var stream string
+	var want []skipped
+	for _, reply := range []struct {
+		wire string
+		want skipped
+	}{
+		{"+OK\r\n", skipped{kind: Simple}},
+		{"$-1\r\n", skipped{kind: Bulk, empty: true}},
+		{"$12\r\n\r\n$1\r\n-ERR\r\n\r\n", skipped{kind: Bulk}},
+		{"$0\r\n\r\n", skipped{kind: Bulk}},
+		{"-MOVED 1 a:2\r\n", skipped{kind: Error, text: "MOVED 1 a:2"}},
+		{"*3\r\n$-1\r\n*2\r\n-ERR inner\r\n*0\r\n$1\r\nx\r\n", skipped{kind: Array}},
+		{"*0\r\n", skipped{kind: Array, empty: true}},
+		{"*-1\r\n", skipped{kind: Array, empty: true}},
+		{":-2\r\n", skipped{kind: Integer, text: "-2"}},
+	} {
+		stream += reply.wire
+		reply.want.end = len(stream)
+		want = append(want, reply.want)
+	}
+	for size := 1; size <= len(stream); size++ {
+		if got, err := skipInPieces(stream, size); err != nil || !slices.Equal(got, want) {
+			t.Fatalf("in pieces of %d bytes: %v, %v; want %v", size, got, err, want)
+		}
+	}
+}
+
+func TestSkipperRefusesWhatIsNotRESP(t *testing.T) {
+	for _, stream := range []string{
+		"HTTP/1.1 400", "$-2\r\n", "$1\r\nab\r\n", "$01\r\na\r\n", "$\r\n\r\n", "+OK\n", "*x\r\n",
+		"$999999999999\r\n", "+" + strings.Repeat("a", MaxLineBytes+1),
+	} {
+		for _, size := range []int{1, len(stream)} {
+			if got, err := skipInPieces(stream, size); err == nil {
+				t.Errorf("%.20q in pieces of %d bytes = %v, want an error", stream, size, got)
+			}
+		}
+	}
+}
