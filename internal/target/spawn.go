@@ -166,7 +166,7 @@ func (t *Target) startupFailure(logPath string) error {
 	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
 	last := strings.Join(lines[max(0, len(lines)-2):], " ")
 	if t.spec.password != "" {
-		last = strings.ReplaceAll(last, t.spec.password, "***")
+		last = strings.ReplaceAll(last, t.spec.password, mask)
 	}
 	if last == "" {
 		return errors.New("it exited without listening, and printed nothing")

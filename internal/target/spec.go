@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -47,9 +46,7 @@ func (s Spec) owned() bool { return s.embedded || s.program != nil }
 // Parse reads a target as it is given on the command line.
 func Parse(arg string) (Spec, error) {
 	var spec Spec
-	if name, rest, ok := strings.Cut(arg, "="); ok && !strings.ContainsAny(name, ":@") {
-		spec.name, arg = name, rest
-	}
+	spec.name, arg = cutName(arg)
 	spec.shown = Redact(arg)
 
 	var err error
@@ -74,6 +71,13 @@ func Parse(arg string) (Spec, error) {
 		spec.password, spec.passwordFromEnv = os.Getenv(passwordVariable), true
 	}
 	return spec, nil
+}
+
+func cutName(arg string) (name, rest string) {
+	if name, rest, ok := strings.Cut(arg, "="); ok && !strings.ContainsAny(name, ":@") {
+		return name, rest
+	}
+	return "", arg
 }
 
 func (s *Spec) parseURL(arg string) error {
@@ -161,22 +165,3 @@ func (s *Spec) setDB(db string) error {
 	return nil
 }
 
-var (
-	urlCredentials = regexp.MustCompile(`(?s)^((?:[^:@=]*=)?(?:[\w+]+://)?)([^:]*:)?.*@`)
-	urlOptions     = regexp.MustCompile(`(?s)(://.*\?).*`)
-	// The value of an option such as --requirepass, or >password in an ACL rule.
-	programSecrets = regexp.MustCompile(`((?i:--[\w-]*(?:pass|password|auth))[\s=]+|\s["']?>)("(?:\\.|[^"])*"|'[^']*'|(?:\\.|\S)+)`)
-)
-
-// Redact masks any password in a command-line argument, even a malformed target.
-func Redact(arg string) string {
-	const mask = "***"
-	switch {
-	case strings.Contains(arg, spawnScheme):
-		return programSecrets.ReplaceAllString(arg, "${1}"+mask)
-	case !strings.Contains(arg, ":"), strings.Contains(arg, "unix:///"):
-	default:
-		arg = urlCredentials.ReplaceAllString(arg, "${1}${2}"+mask+"@")
-	}
-	return urlOptions.ReplaceAllString(arg, "${1}"+mask)
-}

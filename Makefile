@@ -1,0 +1,43 @@
+# Servers and tools come from conda-forge, through micromamba, into ignored folders.
+MAMBA ?= micromamba
+CONDA_CREATE = $(MAMBA) create --quiet --yes --override-channels --channel conda-forge --prefix
+
+REDIS_62 = .servers/redis-6.2/bin/redis-server
+REDIS_70 = .servers/redis-7.0/bin/redis-server
+REDIS_88 = .servers/redis-8.8/bin/redis-server
+VALKEY_91 = .servers/valkey-9.1/bin/valkey-server
+
+TESTFLAGS ?=
+
+.PHONY: build test lint servers tools
+
+build:
+	go build -o bench ./cmd/bench
+
+test:
+	go test $(TESTFLAGS) ./...
+
+lint: tools
+	go vet ./...
+	GOOS=darwin go build ./...
+	GOOS=windows go build ./...
+	.tools/bin/golangci-lint run
+
+servers: $(REDIS_62) $(REDIS_70) $(REDIS_88) $(VALKEY_91)
+
+$(REDIS_62):
+	$(CONDA_CREATE) "$(CURDIR)/.servers/redis-6.2" redis-server=6.2.6
+
+$(REDIS_70):
+	$(CONDA_CREATE) "$(CURDIR)/.servers/redis-7.0" redis-server=7.0.12
+
+$(REDIS_88):
+	$(CONDA_CREATE) "$(CURDIR)/.servers/redis-8.8" redis-server=8.8.0
+
+$(VALKEY_91):
+	$(CONDA_CREATE) "$(CURDIR)/.servers/valkey-9.1" valkey-server=9.1.0
+
+tools: .tools/bin/golangci-lint
+
+.tools/bin/golangci-lint:
+	$(CONDA_CREATE) "$(CURDIR)/.tools" golangci-lint=2.12.2 actionlint=1.7.12 goreleaser=2.11.2

@@ -1,0 +1,84 @@
+package target
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func TestParseReadsEveryKindOfTarget(t *testing.T) {
+	t.Setenv(passwordVariable, "")
+	tcp := func(addrs ...string) Spec { return Spec{network: "tcp", addrs: addrs} }
+	with := func(s Spec, change func(*Spec)) Spec { change(&s); return s }
+	for arg, want := range map[string]Spec{
+		"reference":            {embedded: true},
+		"ours=reference":       {name: "ours", embedded: true},
+		"cache:7000":           tcp("cache:7000"),
+		"[::1]:7000":           tcp("[::1]:7000"),
+		"redis://cache":        tcp("cache:6379"),
+		"Valkey://[::1]/":      tcp("[::1]:6379"),
+		"rediss://h:1/3":       with(tcp("h:1"), func(s *Spec) { s.tls, s.db = true, 3 }),
+		"valkeys://pw@h":       with(tcp("h:6379"), func(s *Spec) { s.tls, s.password = true, "pw" }),
+		"redis://u:p%40w@h":    with(tcp("h:6379"), func(s *Spec) { s.user, s.password = "u", "p@w" }),
+		"redis://:a=/?#@%@h":   with(tcp("h:6379"), func(s *Spec) { s.password = "a=/?#@%" }),
+		"unix:///run/a@b.sock": {network: "unix", addrs: []string{"/run/a@b.sock"}},
+		"unix://:pw@r.sock":    {network: "unix", addrs: []string{"r.sock"}, password: "pw"},
+
+		"redis+sentinel://a,b:1/main/2":       with(tcp("a:26379", "b:1"), func(s *Spec) { s.masterName, s.db = "main", 2 }),
+		`x=spawn:'my server' --a=b --save ""`: {name: "x", program: []string{"my server", "--a=b", "--save", ""}},
+	} {
+		got, err := Parse(arg)
+		got.shown, got.passwordFromEnv = "", false
+		if err != nil || !reflect.DeepEqual(got, want) {
+			type fields Spec
+			t.Errorf("Parse(%q) = %+v, %v, want %+v", arg, fields(got), err, fields(want))
+		}
+	}
+}
+
+func TestParseNamesTheCause(t *testing.T) {
+	for arg, want := range map[string]string{
+		"localhost":               "HOST:PORT",
+		"h:99999":                 "port",
+		":6379":                   "host is missing",
+		"http://h":                "scheme",
+		"redis://h/x":             "database",
+		"redis://h?db=1":          "?options",
+		"redis+sentinel://h":      "name the master",
+		"spawn:":                  "name the program",
+		"spawn:redis-server 'a":   "unclosed",
+		"spawn:redis-server > /x": "shell",
+	} {
+		if _, err := Parse(arg); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Parse(%q) = %v, want an error about %s", arg, err, want)
+		}
+	}
+}
+
+func TestNoSpellingOfAPasswordIsShown(t *testing.T) {
+	for _, arg := range []string{
+		"redis://:s3cret@h", "redis://u:s3cret@h:1/2", "n=redis://s3cret@h", "redis://u:s3cret/s3cret@s3cret@h:bad",
+		"redis://u:s3cret=s3cret:s3cret@h", "http://u:s3cret@h", "u:s3cret@h:1", "s3cret@h:1", "redis:/u:s3cret@h", "redis://u:s3cret?s3cret@h",
+		"redis://h?password=s3cret", "unix://:s3cret@/r.sock", "unix:///r.sock?password=s3cret", "redis+sentinel://:s3cret@h/m",
+		"redis://:s3cretspawn:@h", "redis://:s3cretunix:///@h",
+		"spawn:redis-server --requirepass s3cret", `n=spawn:redis-server --requirepass "a s3cret" --masterauth 's3cret b'`,
+		"spawn:redis-server '--requirepass' 's3cret'", "spawn:garnet --password=s3cret", `spawn:redis-server --user a on ">s3cret"`,
+	} {
+		spec, err := Parse(arg)
+		shown := Redact(arg) + " " + spec.String()
+		if err != nil {
+			shown += " " + err.Error()
+		}
+		if strings.Contains(shown, "s3cret") {
+			t.Errorf("%s is shown as %s", arg, shown)
+		}
+	}
+}
+
+func TestRedactLeavesOtherArgumentsAlone(t *testing.T) {
+	for _, arg := range []string{"trace@2.csv", "unix:///run/a@b.sock", "p99<5ms", "--start-at=2026-01-02T03:04:05Z", "spawn:redis-server --port 1"} {
+		if got := Redact(arg); got != arg {
+			t.Errorf("Redact(%q) = %q", arg, got)
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package results
+
+import (
+	"encoding/csv"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func hitRateRun(name string, ratio *float64) Run {
+	run := NewRun(KindHitRate, Target{Name: name, Server: "redis", Version: "8.8.0"}, 1)
+	run.HitRate = &HitRate{Points: []Point{{Policy: "allkeys-lru", MaxMemory: new(int64(64 << 20)), HitRatio: ratio}}}
+	return run
+}
+
+func rendered(t *testing.T, format Format, runs ...Run) string {
+	t.Helper()
+	var page strings.Builder
+	if err := Render(&page, format, runs); err != nil {
+		t.Fatal(err)
+	}
+	return page.String()
+}
+
+func csvRecords(t *testing.T, runs ...Run) [][]string {
+	t.Helper()
+	records, err := csv.NewReader(strings.NewReader(rendered(t, CSV, runs...))).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return records
+}
+
+func TestRunsAreLaidOutAColumnATarget(t *testing.T) {
+	skipped := NewRun(KindHitRate, Target{Name: "prod"}, 1)
+	skipped.Skipped = "needs --dedicated: it sets maxmemory"
+	got := csvRecords(t, hitRateRun("a", new(0.5)), skipped, hitRateRun("a", nil))
+	want := [][]string{
+		{"section", "figure", "unit", "a", "prod", "a #2"},
+		{"Target", "server", "", "redis 8.8.0", "", "redis 8.8.0"},
+		{"Hit ratio", "allkeys-lru, 64mb", "%", "50.00", "", ""},
+		{"Hit ratio", "status", "", "", "skipped: needs --dedicated", ""},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("CSV = %q, want %q", got, want)
+	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	run := hitRateRun("=a|<b>*c*\x1b[2J\n", new(0.5))
+	for format, want := range map[Format]string{
+		Table:    `=a|<b>*c*\x1b[2J\n`,
+		Markdown: `=a\|\<b\>\*c\*\\x1b\[2J\\n`,
+		CSV:      `'=a|<b>*c*\x1b[2J\n`,
+	} {
+		if page := rendered(t, format, run); !strings.Contains(page, want) {
+			t.Errorf("%s does not show the name as %s:\n%s", format, want, page)
+		}
+	}
+}
+
+func TestWarningsTravelWithPublishedFigures(t *testing.T) {
+	run := hitRateRun("a", new(0.5))
+	run.Warnings, run.Error = []string{"too fast"}, "interrupted"
+	for _, format := range []Format{Markdown, CSV} {
+		if page := rendered(t, format, run); !strings.Contains(page, "too fast") || !strings.Contains(page, "interrupted") {
+			t.Errorf("%s drops a warning:\n%s", format, page)
+		}
+	}
+}
+
+func TestResultFileKeepsRunsAndNulls(t *testing.T) {
+	path, runs := filepath.Join(t.TempDir(), "r.json"), []Run{hitRateRun("a", nil)}
+	if err := WriteFile(path, runs); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := ReadFile(path); err != nil || !reflect.DeepEqual(got, runs) {
+		t.Errorf("ReadFile = %+v, %v, want %+v", got, err, runs)
+	}
+	if stored, _ := os.ReadFile(path); !strings.Contains(string(stored), `"hit_ratio": null`) {
+		t.Errorf("a ratio with no data is not null:\n%s", stored)
+	}
+}
+
+func TestUnreadableResultFilesNameTheCause(t *testing.T) {
+	for content, want := range map[string]string{
+		" \n":                     "empty",
+		`{"schema": 1, "runs": [`: "damaged",
+		`{"runs": []}`:            `no "schema"`,
+
+		`{"schema": 2, "runs": {"other": "shape"}}`: "newer bench",
+		`{"schema": 1, "runs": [{"kind": "load"}]}`: `no data of kind "load"`,
+	} {
+		if _, err := decode(strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("reading %s = %v, want an error that says %s", content, err, want)
+		}
+	}
+}
