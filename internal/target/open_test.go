@@ -62,7 +62,7 @@ func TestSpawnKeepsAConfigurationFileAwayFromItsOwnersData(t *testing.T) {
 func TestSpawnFailuresNameTheCause(t *testing.T) {
 	for arg, want := range map[string]string{
 		"spawn:no-such-server": "not found",
-		targettest.SpawnArg(testenv.Redis(t), "--no-such-option", "1"): "Bad directive",
+		targettest.SpawnArg(testenv.Redis(t), "--no-such-option", "1"): ">>> 'no-such-option",
 	} {
 		if err := openErr(t, arg, target.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Open(%s) = %v, want an error about %q", arg, err, want)

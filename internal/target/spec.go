@@ -164,4 +164,3 @@ func (s *Spec) setDB(db string) error {
 	s.db = int(n)
 	return nil
 }
-
