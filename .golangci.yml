@@ -31,8 +31,12 @@ linters:
           list-mode: strict
           files: ["**/reference/cache/*.go", "**/internal/resp/*.go", "!$test"]
           allow: [$gostd]
-        workloads-import-none-of-ours:
-          files: ["**/workloads/*.go", "**/workloads/priority/*.go", "!$test"]
+        workloads-know-no-harness:
+          list-mode: lax
+          files: ["**/workloads/*.go", "**/workloads/priority/*.go", "**/workloads/internal/**", "!$test"]
+          allow:
+            - github.com/evictbench/evictbench/workloads/internal
+            - github.com/evictbench/evictbench/internal/resp
           deny:
             - pkg: github.com/evictbench/evictbench
         reference-knows-no-harness:

@@ -101,7 +101,7 @@ func (r *Reader) line() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !strings.Contains("+-:$*_,#(!=%~>", string(first)) {
+	if strings.IndexByte("+-:$*_,#(!=%~>", first[0]) < 0 {
 		seen, _ := r.in.Peek(r.in.Buffered())
 		return nil, malformed("unknown reply type", seen)
 	}
