@@ -8,9 +8,9 @@ import "bytes"
 type Skipper struct {
 	// Kind is the type of the reply that Skip last finished.
 	Kind Kind
-	// Empty is true if that reply was nil, or an array with no elements.
-	Empty bool
-	// Text is its line if it was an error or an integer, until the next call.
+	// Nulls counts the nulls in that reply, and Values its other scalars.
+	Nulls, Values int64
+	// Text is its line if it was an error, until the next call.
 	Text []byte
 
 	valuesLeft int64  // in this reply, the one being read included
@@ -23,10 +23,10 @@ type Skipper struct {
 func (s *Skipper) Skip(data []byte) (used int, done bool, err error) {
 	if s.valuesLeft == 0 {
 		if n := wholeString(data); n > 0 {
-			s.Kind, s.Empty = Bulk, false
+			s.Kind, s.Nulls, s.Values = Bulk, 0, 1
 			return n, true, nil
 		}
-		s.valuesLeft, s.Kind, s.Empty = 1, 0, false
+		s.valuesLeft, s.Kind, s.Nulls, s.Values = 1, 0, 0, 0
 	}
 	for used < len(data) && s.valuesLeft > 0 && err == nil {
 		var n int
@@ -99,11 +99,12 @@ func (s *Skipper) line(data []byte) (int, error) {
 }
 
 func (s *Skipper) header(line []byte) error {
-	kind, outermost := Kind(line[0]), s.Kind == 0
-	if outermost {
+	kind := Kind(line[0])
+	if s.Kind == 0 {
 		s.Kind, s.Text = kind, line[1:]
 	}
 	if kind != Bulk && kind != Array {
+		s.Values++
 		s.valuesLeft--
 		return nil
 	}
@@ -111,13 +112,14 @@ func (s *Skipper) header(line []byte) error {
 	switch {
 	case !ok || n < -1 || n > MaxBulkBytes:
 		return malformed("bad length", line)
-	case kind == Bulk && n >= 0:
-		s.bytesLeft = n + 2
-	case n > 0:
-		s.valuesLeft += n - 1
-	default:
+	case n == -1:
+		s.Nulls++
 		s.valuesLeft--
-		s.Empty = s.Empty || outermost
+	case kind == Bulk:
+		s.Values++
+		s.bytesLeft = n + 2
+	default:
+		s.valuesLeft += n - 1
 	}
 	return nil
 }

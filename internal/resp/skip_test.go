@@ -7,10 +7,10 @@ import (
 )
 
 type skipped struct {
-	kind  Kind
-	empty bool
-	text  string
-	end   int
+	kind          Kind
+	nulls, values int64
+	text          string
+	end           int
 }
 
 func skipInPieces(stream string, size int) (replies []skipped, err error) {
@@ -26,8 +26,8 @@ func skipInPieces(stream string, size int) (replies []skipped, err error) {
 			if !done {
 				continue
 			}
-			reply := skipped{kind: s.Kind, empty: s.Empty, end: offset}
-			if s.Kind == Error || s.Kind == Integer {
+			reply := skipped{kind: s.Kind, nulls: s.Nulls, values: s.Values, end: offset}
+			if s.Kind == Error {
 				reply.text = string(s.Text)
 			}
 			replies = append(replies, reply)
@@ -43,15 +43,15 @@ func TestSkipperFindsTheSameRepliesHoweverTheStreamIsCut(t *testing.T) {
 		wire string
 		want skipped
 	}{
-		{"+OK\r\n", skipped{kind: Simple}},
-		{"$-1\r\n", skipped{kind: Bulk, empty: true}},
-		{"$12\r\n\r\n$1\r\n-ERR\r\n\r\n", skipped{kind: Bulk}},
-		{"$0\r\n\r\n", skipped{kind: Bulk}},
-		{"-MOVED 1 a:2\r\n", skipped{kind: Error, text: "MOVED 1 a:2"}},
-		{"*3\r\n$-1\r\n*2\r\n-ERR inner\r\n*0\r\n$1\r\nx\r\n", skipped{kind: Array}},
-		{"*0\r\n", skipped{kind: Array, empty: true}},
-		{"*-1\r\n", skipped{kind: Array, empty: true}},
-		{":-2\r\n", skipped{kind: Integer, text: "-2"}},
+		{"+OK\r\n", skipped{kind: Simple, values: 1}},
+		{"$-1\r\n", skipped{kind: Bulk, nulls: 1}},
+		{"$12\r\n\r\n$1\r\n-ERR\r\n\r\n", skipped{kind: Bulk, values: 1}},
+		{"$0\r\n\r\n", skipped{kind: Bulk, values: 1}},
+		{"-MOVED 1 a:2\r\n", skipped{kind: Error, values: 1, text: "MOVED 1 a:2"}},
+		{"*3\r\n$-1\r\n*2\r\n-ERR inner\r\n*0\r\n$1\r\nx\r\n", skipped{kind: Array, nulls: 1, values: 2}},
+		{"*0\r\n", skipped{kind: Array}},
+		{"*-1\r\n", skipped{kind: Array, nulls: 1}},
+		{":-2\r\n", skipped{kind: Integer, values: 1}},
 	} {
 		stream += reply.wire
 		reply.want.end = len(stream)
