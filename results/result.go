@@ -37,6 +37,7 @@ type Run struct {
 	Error string `json:"error,omitempty"`
 
 	HitRate *HitRate `json:"hitrate,omitempty"`
+	Load    *Load    `json:"load,omitempty"`
 }
 
 // measurement is what the object of every kind provides to the renderers.
@@ -53,6 +54,8 @@ func (r *Run) measurement() measurement {
 	switch {
 	case r.Kind == KindHitRate && r.HitRate != nil:
 		return r.HitRate
+	case r.Kind == KindLoad && r.Load != nil:
+		return r.Load
 	default:
 		return nil
 	}
