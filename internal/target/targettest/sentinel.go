@@ -1,0 +1,61 @@
+package targettest
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/evictbench/evictbench/internal/resp"
+	"github.com/evictbench/evictbench/internal/target"
+)
+
+// Sentinel is a primary and its replica, watched by one Sentinel that fails over after a second.
+type Sentinel struct {
+	Primary, Replica *target.Target
+	// URL is the target that names them.
+	URL string
+}
+
+// StartSentinel starts the three servers, and returns once a failover is possible.
+func StartSentinel(tb testing.TB, program string) Sentinel {
+	tb.Helper()
+	s := Sentinel{Primary: Spawn(tb, program, "--repl-diskless-sync-delay", "0"), Replica: Spawn(tb, program)}
+	host, port, _ := net.SplitHostPort(s.Primary.Addr())
+	Call(tb, Dial(tb, s.Replica), "REPLICAOF", host, port)
+	awaitText(tb, s.Replica, "master_link_status:up", "INFO", "replication")
+
+	// A Sentinel is not a target, so it cannot be a spawn: one.
+	listen, dir := FreePort(tb), tb.TempDir()
+	config := filepath.Join(dir, "sentinel.conf")
+	lines := []string{
+		"bind " + host, "port " + listen, "dir " + dir,
+		"sentinel monitor main " + host + " " + port + " 1",
+		"sentinel down-after-milliseconds main 1000",
+		"sentinel failover-timeout main 3000",
+	}
+	if err := os.WriteFile(config, []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
+		tb.Fatal(err)
+	}
+	sentinel := exec.CommandContext(tb.Context(), program, config, "--sentinel")
+	if err := sentinel.Start(); err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { _ = sentinel.Wait() })
+
+	addr := net.JoinHostPort(host, listen)
+	Eventually(tb, "Sentinel to find the replica", func() bool {
+		conn, err := net.Dial("tcp", addr)
+		if err != nil {
+			return false
+		}
+		defer conn.Close()
+		_, _ = conn.Write(resp.AppendCommand(nil, "SENTINEL", "REPLICAS", "main")) // a failure shows in the reply
+		reply, _ := resp.NewReader(conn).Read()
+		return strings.Contains(reply.String(), `"master-link-status" "ok"`)
+	})
+	s.URL = "redis+sentinel://" + addr + "/main"
+	return s
+}
