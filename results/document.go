@@ -32,6 +32,9 @@ type comparison struct {
 
 // subject tells apart the runs that can share a column.
 func (r *Run) subject() string {
+	if r.Experiment != nil {
+		return r.Experiment.Name
+	}
 	return string(r.Kind)
 }
 

@@ -36,8 +36,9 @@ type Run struct {
 	// Error says why the run ended early. Its figures are then partial.
 	Error string `json:"error,omitempty"`
 
-	HitRate *HitRate `json:"hitrate,omitempty"`
-	Load    *Load    `json:"load,omitempty"`
+	HitRate    *HitRate    `json:"hitrate,omitempty"`
+	Load       *Load       `json:"load,omitempty"`
+	Experiment *Experiment `json:"experiment,omitempty"`
 }
 
 // measurement is what the object of every kind provides to the renderers.
@@ -56,6 +57,8 @@ func (r *Run) measurement() measurement {
 		return r.HitRate
 	case r.Kind == KindLoad && r.Load != nil:
 		return r.Load
+	case r.Kind == KindExperiment && r.Experiment != nil:
+		return r.Experiment
 	default:
 		return nil
 	}
