@@ -42,6 +42,7 @@ type Stats struct {
 // Cache is the bookkeeping of one server. It is not safe for concurrent use.
 type Cache struct {
 	config  Config
+	layout  layout
 	removed func(ID, int, Reason)
 	random  random
 	stats   Stats
@@ -80,16 +81,18 @@ const (
 
 // entry is what a lookup or a sample reads of a key, in 16 bytes.
 type entry struct {
-	bits uint32  // 24 bits of access history, the slot, then the two flags
+	bits uint32  // 24 bits of access history, the slot, then four flags
 	hash uint32  // drawn on insertion; also tells a key from a later user of its id
 	next [2]link // by scope
 }
 
 const (
-	historyMask = 1<<24 - 1
-	slotShift   = 24
-	presentBit  = 1 << 28
-	volatileBit = 1 << 29
+	historyMask        = 1<<24 - 1
+	slotShift          = 24
+	presentBit         = 1 << 28
+	volatileBit        = 1 << 29
+	nodeShift          = 30
+	nodeBit     uint32 = 1 << nodeShift // and the next, by scope: the key has a chain node
 )
 
 func (e *entry) slot() uint8    { return uint8(e.bits>>slotShift) % Databases }
@@ -99,7 +102,7 @@ func (e *entry) volatile() bool { return e.bits&volatileBit != 0 }
 // key that it expires or evicts, and never for Delete or Flush. The callback
 // may read the cache and call SetOverhead, but must not add or remove keys.
 func New(config Config, seed uint64, removed func(id ID, db int, why Reason)) *Cache {
-	c := &Cache{removed: removed, random: random(seed)}
+	c := &Cache{removed: removed, random: random(seed), config: config, layout: layouts[config.Layout]}
 	for db := range uint8(Databases) {
 		c.slotOf[db], c.dbOf[db] = db, db
 	}

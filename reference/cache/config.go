@@ -21,9 +21,10 @@ type Config struct {
 	DynamicHz    bool   // dynamic-hz
 	Effort       int    // active-expire-effort, 1 to 10
 
-	// DeadlineBytes is what a deadline adds to a key, besides its share of a
-	// hash table. It is fixed once the cache is made.
-	DeadlineBytes int64
+	// These two are fixed once the cache is made.
+
+	Layout        Layout
+	DeadlineBytes int64 // what a deadline adds to a key, besides its share of a hash table
 
 	// The rest are for studies: no real server has these settings.
 
@@ -72,9 +73,7 @@ func (c *Cache) Configure(config Config) {
 	config.LFUDecayTime = min(max(config.LFUDecayTime, 0), math.MaxInt32)
 	config.Hz = min(max(config.Hz, 1), maxHz)
 	config.Effort = min(max(config.Effort, 1), 10)
-	if c.config != (Config{}) {
-		config.DeadlineBytes = c.config.DeadlineBytes
-	}
+	config.Layout, config.DeadlineBytes = c.config.Layout, c.config.DeadlineBytes
 	if config.Policy != c.config.Policy {
 		c.pool = pool{} // scores of different policies do not compare
 	}

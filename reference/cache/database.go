@@ -50,7 +50,7 @@ func (c *Cache) Flush(db int) {
 	c.keys -= d.tables[allKeys].count
 	c.used -= int64(d.tables[volatileKeys].count) * c.config.DeadlineBytes
 	for s := range d.tables {
-		c.used -= d.tables[s].bytes()
+		c.used -= d.tables[s].bytes
 		c.occupied[s] &^= 1 << slot
 	}
 	*d = database{}

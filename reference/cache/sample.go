@@ -3,7 +3,6 @@ package cache
 const (
 	stepsPerSample = 10 // buckets that a sample may visit, for each key wanted
 	longGap        = 5  // empty buckets in a row after which it may jump elsewhere
-	fairSample     = 15 // keys among which a random one is picked
 )
 
 // sample returns up to n keys from a run of buckets that starts at random.
@@ -37,7 +36,7 @@ func (c *Cache) sample(t *table, s scope, n int) []ID {
 // pick returns a random key of a table that has one.
 func (c *Cache) pick(t *table, s scope) ID {
 	for {
-		if ids := c.sample(t, s, fairSample); len(ids) > 0 {
+		if ids := c.sample(t, s, c.layout.fairSample); len(ids) > 0 {
 			return ids[c.random.below(len(ids))]
 		}
 	}

@@ -10,6 +10,7 @@ type table struct {
 	heads []link
 	shift uint8 // a key's bucket is the top of its hash, so a cursor survives resizing
 	count int
+	bytes int64
 }
 
 // link is an id plus one, so that zeroed memory is an empty table.
@@ -19,40 +20,44 @@ const end link = 0
 
 func (l link) id() ID { return ID(l - 1) }
 
-const (
-	minBuckets  = 4
-	bucketBytes = 8
-	shrinkBelow = 8     // a table shrinks at one key to this many buckets
-	forcedLoad  = 1.618 // keys to a bucket at which a table grows even past the limit
-)
-
-func (t *table) bytes() int64 { return int64(len(t.heads)) * bucketBytes }
+func (c *Cache) charge(t *table, bytes int64) {
+	t.bytes += bytes
+	c.used += bytes
+}
 
 func (c *Cache) link(id ID, s scope) {
-	e := &c.entries[id]
-	t := &c.slots[e.slot()].tables[s]
-	if t.count >= len(t.heads) && c.mayGrow(t) {
+	slot := c.entries[id].slot()
+	t := &c.slots[slot].tables[s]
+	if t.count >= len(t.heads)*c.layout.perBucket && c.mayGrow(t) {
 		c.rehash(t, s, t.count+1)
 	}
-	head := &t.heads[e.hash>>t.shift]
-	e.next[s], *head = *head, link(id+1)
+	c.chain(t, s, id)
 	t.count++
-	c.occupied[s] |= 1 << e.slot()
+	c.occupied[s] |= 1 << slot
+}
+
+func (c *Cache) chain(t *table, s scope, id ID) {
+	e := &c.entries[id]
+	head := &t.heads[e.hash>>t.shift]
+	c.charge(t, c.joinBytes(e, *head, s))
+	e.next[s], *head = *head, link(id+1)
 }
 
 func (c *Cache) unlink(id ID, s scope) {
 	e := &c.entries[id]
 	t := &c.slots[e.slot()].tables[s]
-	at := &t.heads[e.hash>>t.shift]
+	head := &t.heads[e.hash>>t.shift]
+	at := head
 	for at.id() != id {
 		at = &c.entries[at.id()].next[s]
 	}
 	*at = e.next[s]
+	c.charge(t, -c.leaveBytes(e, *head, s))
 	t.count--
 	if t.count == 0 {
 		c.occupied[s] &^= 1 << e.slot()
 	}
-	if t.count*shrinkBelow <= len(t.heads) && len(t.heads) > minBuckets {
+	if t.count*c.layout.shrinkAt <= len(t.heads)*c.layout.perBucket && len(t.heads) > c.layout.minBuckets {
 		c.rehash(t, s, t.count)
 	}
 }
@@ -60,24 +65,22 @@ func (c *Cache) unlink(id ID, s scope) {
 // mayGrow lets a full table get fuller rather than have its successor push
 // memory over the limit and cause a burst of evictions.
 func (c *Cache) mayGrow(t *table) bool {
-	return len(t.heads) == 0 || float64(t.count) > forcedLoad*float64(len(t.heads)) ||
-		c.used+int64(bucketsFor(t.count+1))*bucketBytes <= c.byteLimit
+	return float64(t.count) >= c.layout.forcedFill*float64(len(t.heads)*c.layout.perBucket) ||
+		c.used+2*int64(len(t.heads))*c.layout.bucketBytes <= c.byteLimit
 }
-
-func bucketsFor(keys int) int { return 1 << bits.Len(uint(max(keys, minBuckets)-1)) }
 
 // rehash moves the keys to a table with room for the given number.
 func (c *Cache) rehash(t *table, s scope, keys int) {
 	old := t.heads
-	c.used -= t.bytes()
-	t.heads = make([]link, bucketsFor(keys))
+	t.heads = make([]link, c.layout.bucketsFor(keys))
 	t.shift = uint8(32 - bits.TrailingZeros(uint(len(t.heads))))
-	c.used += t.bytes()
+	c.charge(t, int64(len(t.heads))*c.layout.bucketBytes-t.bytes)
 	for _, l := range old {
 		for l != end {
-			e := &c.entries[l.id()]
-			head := &t.heads[e.hash>>t.shift]
-			l, e.next[s], *head = e.next[s], *head, l
+			id := l.id()
+			l = c.entries[id].next[s]
+			c.entries[id].bits &^= nodeBit << s
+			c.chain(t, s, id)
 		}
 	}
 }

@@ -1,0 +1,77 @@
+package cache
+
+import "math/bits"
+
+// Layout is the design of a server's hash tables, which decides what they
+// cost and which keys a sample finds together.
+type Layout uint8
+
+// The layouts.
+const (
+	// Redis8 has 8-byte buckets that hold one key, and a 16-byte node for each
+	// key that arrives at an occupied bucket.
+	Redis8 Layout = iota
+	// Redis7, as in Redis 6 too, has 8-byte buckets and a node for every key.
+	// The nodes belong in the key's size and in DeadlineBytes.
+	Redis7
+	// Valkey has 64-byte buckets that hold seven keys, and overflow into more.
+	Valkey
+)
+
+type layout struct {
+	bucketBytes int64
+	perBucket   int // keys to a bucket in a full table
+	minBuckets  int
+	forcedFill  float64 // a table this many times full grows even past the limit
+	shrinkAt    int     // a table shrinks when 1/shrinkAt full
+	fairSample  int     // keys among which a random one is picked
+}
+
+var layouts = [...]layout{
+	Redis8: {bucketBytes: 8, perBucket: 1, minBuckets: 4, forcedFill: 1.618, shrinkAt: 8, fairSample: 15},
+	Redis7: {bucketBytes: 8, perBucket: 1, minBuckets: 4, forcedFill: 1.618, shrinkAt: 10, fairSample: 15},
+	Valkey: {bucketBytes: 64, perBucket: 7, minBuckets: 1, forcedFill: 5, shrinkAt: 8, fairSample: maxSamples},
+}
+
+const nodeBytes = 16
+
+func (l *layout) bucketsFor(keys int) int {
+	buckets := max((keys+l.perBucket-1)/l.perBucket, l.minBuckets)
+	return 1 << bits.Len(uint(buckets-1))
+}
+
+// joinBytes returns what it costs to add e to the chain at head, and marks e
+// so that leaveBytes can give it back.
+func (c *Cache) joinBytes(e *entry, head link, s scope) int64 {
+	switch {
+	case c.config.Layout == Valkey:
+		return c.overflowBytes(head, s)
+	case c.config.Layout == Redis8 && head != end:
+		e.bits |= nodeBit << s
+		return nodeBytes
+	}
+	return 0
+}
+
+// leaveBytes returns what is freed now that e has left the chain at head.
+func (c *Cache) leaveBytes(e *entry, head link, s scope) int64 {
+	if c.config.Layout == Valkey {
+		return c.overflowBytes(head, s)
+	}
+	nodes := e.bits >> (nodeShift + s) & 1
+	e.bits &^= nodeBit << s
+	return int64(nodes) * nodeBytes
+}
+
+// overflowBytes returns the cost of one more key in a Valkey chain. A bucket
+// that overflows gives up its last place to the link.
+func (c *Cache) overflowBytes(head link, s scope) int64 {
+	keys := 0
+	for l := head; l != end; l = c.entries[l.id()].next[s] {
+		keys++
+	}
+	if keys >= c.layout.perBucket && (keys-1)%(c.layout.perBucket-1) == 0 {
+		return c.layout.bucketBytes
+	}
+	return 0
+}
