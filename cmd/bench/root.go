@@ -21,7 +21,9 @@ refusal; 3 could not finish or could not tell.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand()
+	root.AddCommand(
+		newServeCommand(),
+	)
 	return root
 }
 

@@ -1,0 +1,146 @@
+package reference
+
+import (
+	"bytes"
+	"io"
+	"time"
+
+	"github.com/evictbench/evictbench/internal/resp"
+)
+
+const (
+	// turnBytes of replies end a client's turn at the engine, however many
+	// requests it has waiting.
+	turnBytes = 64 << 10
+	// partingTime is how long a client that is being disconnected gets to stop sending.
+	partingTime = time.Second
+)
+
+// client is the receiving side of a connection.
+type client struct {
+	server   *Server
+	link     *link
+	session  *Session // nil until the first turn
+	requests resp.RequestReader
+	received int64 // bytes that the engine has yet to count
+}
+
+func (cl *client) Read(buf []byte) (int, error) {
+	n, err := cl.link.conn.Read(buf)
+	cl.received += int64(n)
+	return n, err
+}
+
+func (cl *client) serve() {
+	defer cl.leave()
+	for cl.answer() {
+		if cl.requests.Fill(cl) != nil {
+			return
+		}
+	}
+	cl.part()
+}
+
+// answer runs the requests that have arrived, and reports whether to read more.
+func (cl *client) answer() bool {
+	args, err := cl.requests.Next()
+	// A new client joins at once, unless it may have come to kill a script.
+	for args != nil || err != nil || cl.session == nil && !cl.server.engine.scripts.busy() {
+		if isScriptKill(args) && cl.killScript() {
+			args, err = cl.requests.Next()
+			continue
+		}
+		cl.server.lock()
+		open := cl.join()
+		if open {
+			args, err = cl.takeTurn(args, err)
+			open = !cl.session.closing
+		}
+		cl.server.unlock()
+		cl.link.flush()
+		if !open {
+			return false
+		}
+		cl.link.await(pauseAtBytes)
+	}
+	return true
+}
+
+// join makes the session, if there is none yet and there is room.
+func (cl *client) join() bool {
+	if cl.session != nil {
+		return true
+	}
+	e := cl.server.engine
+	if len(e.sessions) >= e.settings.maxClients {
+		e.stats.rejectedConnections++
+		cl.link.stage([]byte("-ERR max number of clients reached\r\n"))
+		return false
+	}
+	cl.session = e.NewSession()
+	cl.session.link = cl.link
+	return true
+}
+
+// takeTurn runs the given request and those after it, and returns the first that it left.
+func (cl *client) takeTurn(args [][]byte, err error) ([][]byte, error) {
+	c, e := cl.session, cl.server.engine
+	for ; args != nil && !c.closing && len(c.out) < turnBytes; args, err = cl.requests.Next() {
+		if isHTTP(args[0]) {
+			c.closing = true
+		} else {
+			c.execute(time.Now().UnixMilli(), args)
+		}
+	}
+	if err != nil && !c.closing {
+		c.replyError(errorf("Protocol error: %v", err))
+		c.closing = true
+	}
+	e.catchUp()
+	e.stats.bytesIn += cl.received
+	e.stats.bytesOut += int64(len(c.out))
+	cl.received, c.out = 0, cl.link.stage(c.out)
+	return args, err
+}
+
+// isHTTP spots a web page that posts to this port, whose body would otherwise
+// run as inline commands.
+func isHTTP(name []byte) bool {
+	return len(name) == 4 && bytes.EqualFold(name, []byte("post")) || len(name) == 5 && bytes.EqualFold(name, []byte("host:"))
+}
+
+func isScriptKill(args [][]byte) bool {
+	return len(args) == 2 && len(args[0]) == len("script") && keyword(args[0]) == "script" && keyword(args[1]) == "kill"
+}
+
+// killScript answers SCRIPT KILL without the engine, and reports whether a
+// script was holding it.
+func (cl *client) killScript() bool {
+	reply := cl.server.engine.scripts.kill()
+	if reply != nil {
+		cl.link.stage(reply)
+		cl.link.flush()
+	}
+	return reply != nil
+}
+
+// part lets the last reply arrive. Closing a socket with unread input would
+// reset the connection, and could lose it.
+func (cl *client) part() {
+	conn, canHalfClose := cl.link.conn.(interface{ CloseWrite() error })
+	if cl.link.await(0); canHalfClose && conn.CloseWrite() == nil {
+		_ = cl.link.conn.SetReadDeadline(time.Now().Add(partingTime))
+		_, _ = io.Copy(io.Discard, cl.link.conn)
+	}
+}
+
+// leave sends what is still owed to a client that has only closed its sending half.
+func (cl *client) leave() {
+	s := cl.server
+	if cl.session != nil {
+		s.lock()
+		cl.session.Close()
+		s.unlock()
+	}
+	cl.link.await(0)
+}

@@ -1,0 +1,122 @@
+package reference
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// handler runs a command, whose name is args[0]. It either writes one reply or
+// returns an error. The arguments are valid only during the call.
+type handler func(c *Session, args [][]byte) error
+
+// commandSpec is a row of the command table.
+type commandSpec struct {
+	name  string // in lower case; "config|get" is a subcommand
+	arity int    // arguments with the name; a minimum if negative
+	flags commandFlags
+	run   handler
+}
+
+type commandFlags uint16
+
+const (
+	reads          commandFlags = 1 << iota // reads keys, and changes none
+	writes                                  // may change keys
+	grows                                   // refused when memory is full
+	publishes                               // refused in a read-only script, as writes are
+	noScript                                // refused in any script
+	unqueued                                // runs at once inside MULTI
+	forSubscribers                          // allowed on a RESP2 connection with subscriptions
+	runsScript                              // its script says whether it may grow
+
+	adds = writes | grows
+)
+
+type command struct {
+	commandSpec
+	subcommands             map[string]*command
+	calls, rejected, failed int64
+}
+
+func commandTable() map[string]*command {
+	table := map[string]*command{}
+	for _, spec := range slices.Concat(
+		connectionCommands(), serverCommands(), configCommands(), keyCommands(), objectCommands(), expireCommands(),
+		setStringCommands(), stringCommands(), counterCommands(),
+		hashCommands(), hashExpireCommands(), listCommands(), setCommands(), sortedSetCommands(),
+		transactionCommands(), pubSubCommands(), scriptCommands(),
+	) {
+		name, subname, nested := strings.Cut(spec.name, "|")
+		if !nested {
+			table[name] = &command{commandSpec: spec}
+			continue
+		}
+		if table[name] == nil {
+			table[name] = &command{commandSpec: commandSpec{name: name, arity: -2}, subcommands: map[string]*command{}}
+		}
+		table[name].subcommands[subname] = &command{commandSpec: spec}
+	}
+	return table
+}
+
+// allCommands returns the commands and their subcommands, by name.
+func (e *Engine) allCommands() []*command {
+	var all []*command
+	for _, cmd := range e.commands {
+		all = slices.AppendSeq(append(all, cmd), maps.Values(cmd.subcommands))
+	}
+	slices.SortFunc(all, func(a, b *command) int { return strings.Compare(a.name, b.name) })
+	return all
+}
+
+// resolve finds a request's command. It returns both the command and an error
+// if the number of arguments is wrong.
+func (e *Engine) resolve(args [][]byte) (*command, error) {
+	cmd := findCommand(e.commands, args[0])
+	if cmd == nil {
+		return nil, errUnknownCommand(args)
+	}
+	if parent := cmd; parent.subcommands != nil && len(args) > 1 {
+		if cmd = findCommand(parent.subcommands, args[1]); cmd == nil {
+			return nil, errorf("unknown subcommand '%s'. Try %s HELP.", clip(args[1], quotedBytes), strings.ToUpper(parent.name))
+		}
+	}
+	if len(args) < -cmd.arity || cmd.arity > 0 && len(args) != cmd.arity {
+		return cmd, errArity(cmd.name)
+	}
+	return cmd, nil
+}
+
+func findCommand(table map[string]*command, name []byte) *command {
+	var lower [32]byte
+	if len(name) > len(lower) {
+		return nil
+	}
+	return table[string(appendLower(lower[:0], name))]
+}
+
+// quotedBytes is how much of a request an error repeats.
+const quotedBytes = 128
+
+func clip(arg []byte, size int) string { return shown(arg[:min(len(arg), size)]) }
+
+func errUnknownCommand(args [][]byte) error {
+	var quoted []byte
+	for _, arg := range args[1:] {
+		if len(quoted) >= quotedBytes {
+			break
+		}
+		quoted = fmt.Appendf(quoted, "'%s' ", clip(arg, quotedBytes-len(quoted)))
+	}
+	if len(args) == 1 {
+		return errorf("unknown command '%s'", clip(args[0], quotedBytes))
+	}
+	return errorf("unknown command '%s', with args beginning with: %s", clip(args[0], quotedBytes), quoted)
+}
+
+// refuse returns a handler for a command that exists only to say no.
+func refuse(err replyError) handler {
+	return func(*Session, [][]byte) error { return err }
+}

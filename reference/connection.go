@@ -1,0 +1,198 @@
+package reference
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/evictbench/evictbench/internal/resp"
+)
+
+func connectionCommands() []commandSpec {
+	const anyTime = noScript | unqueued | forSubscribers
+	return []commandSpec{
+		{"ping", -1, forSubscribers, ping},
+		{"echo", 2, 0, func(c *Session, args [][]byte) error { c.replyBytes(args[1]); return nil }},
+		{"select", 2, 0, selectDB},
+		{"hello", -1, noScript, hello},
+		{"auth", -2, noScript, auth},
+		{"quit", -1, anyTime, func(c *Session, _ [][]byte) error { c.closing = true; c.replyOK(); return nil }},
+		{"reset", 1, anyTime, func(c *Session, _ [][]byte) error { c.reset(); c.replyStatus("RESET"); return nil }},
+		{"client|id", 2, noScript, func(c *Session, _ [][]byte) error { c.replyInt(c.id); return nil }},
+		{"client|getname", 2, noScript, clientGetname},
+		{"client|setname", 3, noScript, clientSetname},
+		{"client|setinfo", 4, noScript, clientSetinfo},
+		{"client|info", 2, noScript, func(c *Session, _ [][]byte) error { c.replyVerbatim("txt", c.describe()); return nil }},
+		{"client|list", 2, noScript, clientList},
+		{"client|no-touch", 3, noScript, clientNoTouch},
+		{"client|no-evict", 3, noScript, clientNoEvict},
+		{"client|tracking", -3, noScript, clientTracking},
+		{"client|caching", 3, noScript, clientCaching},
+	}
+}
+
+func ping(c *Session, args [][]byte) error {
+	switch {
+	case len(args) > 2:
+		return errArity(c.command.name)
+	case c.subscriberOnly():
+		c.replyStrings([]string{"pong", string(bytes.Join(args[1:], nil))})
+	case len(args) == 2:
+		c.replyBytes(args[1])
+	default:
+		c.replyStatus("PONG")
+	}
+	return nil
+}
+
+func selectDB(c *Session, args [][]byte) error {
+	number, err := parseDB(args[1])
+	if err == nil {
+		c.dbNumber = number
+		c.replyOK()
+	}
+	return err
+}
+
+// checkUser knows one user, who takes any password.
+func checkUser(user []byte) error {
+	if string(user) != "default" {
+		return replyError("WRONGPASS invalid username-password pair or user is disabled.")
+	}
+	return nil
+}
+
+func auth(c *Session, args [][]byte) error {
+	if len(args) == 2 {
+		return errorf("AUTH <password> called without any password configured for the default user. Are you sure your configuration is correct?")
+	}
+	if len(args) > 3 {
+		return errSyntax
+	}
+	return c.replyOKUnless(checkUser(args[1]))
+}
+
+func hello(c *Session, args [][]byte) error {
+	if len(args) > 1 {
+		if err := c.negotiate(args[1], args[2:]); err != nil {
+			return err
+		}
+	}
+	c.replyAggregate(resp.Map, 7)
+	c.replyEach([]string{"server", "redis", "version", redisVersion, "proto"})
+	c.replyCount(c.protocol())
+	c.replyString("id")
+	c.replyInt(c.id)
+	c.replyEach([]string{"mode", "standalone", "role", "master", "modules"})
+	c.replyArray(0)
+	return nil
+}
+
+func (c *Session) negotiate(version []byte, options [][]byte) error {
+	protocol, err := parseIntIn(version, math.MinInt64, math.MaxInt64, "ERR Protocol version is not an integer or out of range")
+	if err == nil && protocol != 2 && protocol != 3 {
+		return replyError("NOPROTO unsupported protocol version")
+	}
+	name := c.name
+	for len(options) > 0 && err == nil {
+		switch option := keyword(options[0]); {
+		case option == "auth" && len(options) > 2:
+			err, options = checkUser(options[1]), options[3:]
+		case option == "setname" && len(options) > 1:
+			err, options = setLabel(&name, options[1], "Client names"), options[2:]
+		default:
+			err = errorf("Syntax error in HELLO option '%s'", shown(options[0]))
+		}
+	}
+	if err == nil {
+		c.name, c.resp3 = name, protocol == 3
+	}
+	return err
+}
+
+func (c *Session) protocol() int {
+	if c.resp3 {
+		return 3
+	}
+	return 2
+}
+
+// setLabel stores a word that CLIENT LIST will print.
+func setLabel(label *string, text []byte, what string) error {
+	if bytes.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return errorf("%s cannot contain spaces, newlines or special characters.", what)
+	}
+	*label = string(text)
+	return nil
+}
+
+func clientGetname(c *Session, _ [][]byte) error {
+	if c.name == "" {
+		c.replyNull()
+	} else {
+		c.replyString(c.name)
+	}
+	return nil
+}
+
+func clientSetname(c *Session, args [][]byte) error {
+	return c.replyOKUnless(setLabel(&c.name, args[2], "Client names"))
+}
+
+func clientSetinfo(c *Session, args [][]byte) error {
+	switch keyword(args[2]) {
+	case "lib-name":
+		return c.replyOKUnless(setLabel(&c.libraryName, args[3], string(args[2])))
+	case "lib-ver":
+		return c.replyOKUnless(setLabel(&c.libraryVersion, args[3], string(args[2])))
+	}
+	return errorf("Unrecognized option '%s'", shown(args[2]))
+}
+
+func clientNoTouch(c *Session, args [][]byte) error {
+	on, err := parseSwitch(args[2], "on", "off")
+	if err == nil {
+		c.noTouch = on
+	}
+	return c.replyOKUnless(err)
+}
+
+// clientNoEvict has nothing to change: no client is ever evicted.
+func clientNoEvict(c *Session, args [][]byte) error {
+	_, err := parseSwitch(args[2], "on", "off")
+	return c.replyOKUnless(err)
+}
+
+func clientList(c *Session, _ [][]byte) error {
+	var list strings.Builder
+	for _, id := range slices.Sorted(maps.Keys(c.engine.sessions)) {
+		list.WriteString(c.engine.sessions[id].describe())
+	}
+	c.replyVerbatim("txt", list.String())
+	return nil
+}
+
+// describe returns the client's line of CLIENT LIST.
+func (c *Session) describe() string {
+	var remote, local string
+	var unsent int64
+	if c.link != nil {
+		remote, local, unsent = c.link.conn.RemoteAddr().String(), c.link.conn.LocalAddr().String(), c.link.unsent.Load()
+	}
+	last, queued := "NULL", -1
+	if c.command != nil {
+		last = c.command.name
+	}
+	if c.transaction.open {
+		queued = len(c.transaction.queue)
+	}
+	now := c.engine.now
+	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d db=%d sub=%d psub=%d multi=%d watch=%d omem=%d cmd=%s user=default resp=%d lib-name=%s lib-ver=%s\n",
+		c.id, remote, local, c.name, (now-cmp.Or(c.connectedAt, now))/1000, (now-cmp.Or(c.activeAt, now))/1000, c.dbNumber,
+		c.subscriptions[toChannel].Len(), c.subscriptions[toPattern].Len(), queued, len(c.transaction.watched), unsent,
+		last, c.protocol(), c.libraryName, c.libraryVersion)
+}

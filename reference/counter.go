@@ -1,0 +1,98 @@
+package reference
+
+import (
+	"math"
+	"math/big"
+	"strconv"
+
+	"github.com/evictbench/evictbench/reference/internal/number"
+)
+
+func counterCommands() []commandSpec {
+	return []commandSpec{
+		{"incr", 2, adds, func(c *Session, args [][]byte) error { return c.increment(args[1], 1) }},
+		{"decr", 2, adds, func(c *Session, args [][]byte) error { return c.increment(args[1], -1) }},
+		{"incrby", 3, adds, incrby},
+		{"decrby", 3, adds, decrby},
+		{"incrbyfloat", 3, adds, incrbyfloat},
+		{"increx", -2, adds, increx},
+	}
+}
+
+func incrby(c *Session, args [][]byte) error {
+	step, err := parseInt(args[2])
+	if err != nil {
+		return err
+	}
+	return c.increment(args[1], step)
+}
+
+func decrby(c *Session, args [][]byte) error {
+	step, err := parseInt(args[2])
+	if err != nil {
+		return err
+	}
+	if step == math.MinInt64 {
+		return errorf("decrement would overflow")
+	}
+	return c.increment(args[1], -step)
+}
+
+// counter looks up a string that is to be read as a number: 0 if it is missing.
+func (c *Session) counter(key []byte) (*object, []byte, error) {
+	o, text, err := asString(c.write(key))
+	if o == nil {
+		text = []byte("0")
+	}
+	return o, text, err
+}
+
+func (c *Session) increment(key []byte, step int64) error {
+	o, text, err := c.counter(key)
+	if err != nil {
+		return err
+	}
+	n, err := parseInt(text)
+	if err != nil {
+		return err
+	}
+	n, ok := addInts(n, step)
+	if !ok {
+		return errOverflow
+	}
+	var digits [20]byte
+	c.changed(c.updateString(key, o, strconv.AppendInt(digits[:0], n, 10)), eventString, "incrby")
+	c.replyInt(n)
+	return nil
+}
+
+func parseExtended(arg []byte, otherwise replyError) (*big.Float, error) {
+	f, ok := number.ParseExtended(string(arg))
+	if !ok {
+		return nil, otherwise
+	}
+	return f, nil
+}
+
+func incrbyfloat(c *Session, args [][]byte) error {
+	o, text, err := c.counter(args[1])
+	if err != nil {
+		return err
+	}
+	value, err := parseExtended(text, errNotFloat)
+	if err != nil {
+		return err
+	}
+	step, err := parseExtended(args[2], errNotFloat)
+	if err != nil {
+		return err
+	}
+	sum, finite := number.AddExtended(value, step)
+	if !finite {
+		return errNotFinite
+	}
+	o = c.updateString(args[1], o, []byte(number.FormatExtended(sum)))
+	c.changed(o, eventString, "incrbyfloat")
+	c.replyText(o)
+	return nil
+}

@@ -1,0 +1,84 @@
+package reference
+
+import "math"
+
+func expireCommands() []commandSpec {
+	return []commandSpec{
+		{"expire", -3, writes, expire(seconds)},
+		{"pexpire", -3, writes, expire(milliseconds)},
+		{"expireat", -3, writes, expire(unixSeconds)},
+		{"pexpireat", -3, writes, expire(unixMillis)},
+		{"ttl", 2, reads, ttl(seconds)},
+		{"pttl", 2, reads, ttl(milliseconds)},
+		{"expiretime", 2, reads, ttl(unixSeconds)},
+		{"pexpiretime", 2, reads, ttl(unixMillis)},
+		{"persist", 2, writes, persist},
+	}
+}
+
+// What TTL and HTTL reply in place of a time.
+const (
+	ttlMissing    = -2
+	ttlPersistent = -1
+)
+
+func expire(unit timeUnit) handler {
+	return func(c *Session, args [][]byte) error {
+		condition, err := parseExpireOptions(args[3:])
+		if err != nil {
+			return err
+		}
+		deadline, err := c.parseDeadline(args[2], unit, math.MinInt64)
+		if err != nil {
+			return err
+		}
+		o := c.write(args[1])
+		if o == nil {
+			c.replyInt(0)
+			return nil
+		}
+		current, volatile := c.engine.cache.Deadline(o.id)
+		allowed := condition.allows(deadline, current, volatile)
+		if allowed {
+			c.expireAt(o, deadline)
+		}
+		c.replyFlag(allowed)
+		return nil
+	}
+}
+
+func parseExpireOptions(options [][]byte) (d deadlineCondition, err error) {
+	for _, option := range options {
+		if !d.add(keyword(option)) {
+			return d, errorf("Unsupported option %s", shown(option))
+		}
+	}
+	if d.nx && (d.xx || d.gt || d.lt) {
+		return d, errorf("NX and XX, GT or LT options at the same time are not compatible")
+	}
+	if d.gt && d.lt {
+		return d, errorf("GT and LT options at the same time are not compatible")
+	}
+	return d, nil
+}
+
+// ttl rounds to the nearest unit, so a live key can report 0.
+func ttl(unit timeUnit) handler {
+	return func(c *Session, args [][]byte) error {
+		o := c.inspect(args[1])
+		if o == nil {
+			c.replyInt(ttlMissing)
+		} else if deadline, volatile := c.engine.cache.Deadline(o.id); volatile {
+			c.replyInt((deadline - unit.origin(c.engine.now) + unit.millis/2) / unit.millis)
+		} else {
+			c.replyInt(ttlPersistent)
+		}
+		return nil
+	}
+}
+
+func persist(c *Session, args [][]byte) error {
+	o := c.write(args[1])
+	c.replyFlag(o != nil && c.clearDeadline(o))
+	return nil
+}

@@ -1,0 +1,198 @@
+package reference
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/evictbench/evictbench/internal/resp"
+	"github.com/evictbench/evictbench/reference/internal/number"
+)
+
+// boundedIncrement is a request of INCREX. A 64-bit mantissa holds any int64
+// exactly, so integers and fractions share the arithmetic.
+type boundedIncrement struct {
+	fractional      bool
+	step, low, high *big.Float
+	saturate        bool
+	deadline        int64 // 0 for none
+	persist         bool
+	onlyFirstTTL    bool // ENX
+}
+
+func (b *boundedIncrement) parse(c *Session, args [][]byte) (err error) {
+	var bounds [2][]byte
+	seen := map[string]bool{}
+	for i := 0; i < len(args); i++ {
+		option := keyword(args[i])
+		group, takesValue := incrementOptionGroup(option)
+		if takesValue {
+			i++
+		}
+		if group == "" || seen[group] || i == len(args) {
+			return errSyntax
+		}
+		seen[group] = true
+		switch option {
+		case "byint", "byfloat":
+			b.fractional = option == "byfloat"
+			if b.step, err = b.parseNumber(args[i], "Increment"); err == nil && b.step.IsInf() {
+				err = errorf("BYFLOAT increment cannot be Infinity")
+			}
+		case "lbound":
+			bounds[0] = args[i]
+		case "ubound":
+			bounds[1] = args[i]
+		case "saturate":
+			b.saturate = true
+		case "enx":
+			b.onlyFirstTTL = true
+		case "persist":
+			b.persist = true
+		default:
+			unit, _ := unitOption(option)
+			b.deadline, err = c.parseDeadline(args[i], unit, 1)
+		}
+		if err == nil && b.persist && b.onlyFirstTTL {
+			err = errSyntax
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := b.parseBounds(bounds[0], bounds[1]); err != nil {
+		return err
+	}
+	if b.onlyFirstTTL && b.deadline == 0 {
+		return errorf("ENX flag requires an expiration")
+	}
+	return nil
+}
+
+// incrementOptionGroup names the options of which only one may be given.
+func incrementOptionGroup(option string) (group string, takesValue bool) {
+	switch option {
+	case "byint", "byfloat":
+		return "step", true
+	case "ex", "px", "exat", "pxat", "persist":
+		return "lifetime", option != "persist"
+	case "lbound", "ubound":
+		return option, true
+	case "saturate", "enx":
+		return option, false
+	}
+	return "", false
+}
+
+func (b *boundedIncrement) parseBounds(low, high []byte) (err error) {
+	b.low, b.high = exactly(math.MinInt64), exactly(math.MaxInt64)
+	if b.fractional {
+		b.high = number.MaxExtended()
+		b.low.Neg(b.high)
+	}
+	if low != nil {
+		b.low, err = b.parseNumber(low, "LBOUND")
+	}
+	if high != nil && err == nil {
+		b.high, err = b.parseNumber(high, "UBOUND")
+	}
+	if err == nil && b.low.Cmp(b.high) > 0 {
+		return errorf("LBOUND can't be greater than UBOUND")
+	}
+	return err
+}
+
+func exactly(n int64) *big.Float { return new(big.Float).SetInt64(n) }
+
+func (b *boundedIncrement) parseNumber(arg []byte, what replyError) (*big.Float, error) {
+	if b.fractional {
+		return parseExtended(arg, "ERR "+what+" is not a valid float")
+	}
+	n, err := parseIntIn(arg, math.MinInt64, math.MaxInt64, "ERR "+what+" is not an integer or out of range")
+	return exactly(n), err
+}
+
+// apply returns the new value and the step taken, which is nil if the result
+// would be out of bounds.
+func (b *boundedIncrement) apply(value *big.Float) (result, step *big.Float, err error) {
+	if value.IsInf() {
+		return nil, nil, errorf("value cannot be Infinity")
+	}
+	result, _ = number.AddExtended(value, b.step)
+	switch {
+	case result.Cmp(b.low) >= 0 && result.Cmp(b.high) <= 0:
+	case !b.saturate:
+		return value, nil, nil
+	case result.Cmp(b.low) < 0:
+		result = b.low
+	default:
+		result = b.high
+	}
+	step, finite := number.AddExtended(result, new(big.Float).Neg(value))
+	if !finite {
+		return nil, nil, errorf("applied increment would be Infinity")
+	}
+	if _, accuracy := step.Int64(); !b.fractional && accuracy != big.Exact {
+		return nil, nil, errorf("applied increment would overflow")
+	}
+	return result, step, nil
+}
+
+func (b *boundedIncrement) reply(c *Session, value, step *big.Float) {
+	c.replyArray(2)
+	for _, f := range []*big.Float{value, step} {
+		if n, _ := f.Int64(); b.fractional {
+			c.replyNumeral(resp.Double, number.FormatExtended(f))
+		} else {
+			c.replyInt(n)
+		}
+	}
+}
+
+func increx(c *Session, args [][]byte) error {
+	b := boundedIncrement{step: exactly(1)}
+	if err := b.parse(c, args[2:]); err != nil {
+		return err
+	}
+	o, text, err := c.counter(args[1])
+	if err != nil {
+		return err
+	}
+	value, err := b.parseNumber(text, "value")
+	if err != nil {
+		return err
+	}
+	value, step, err := b.apply(value)
+	if err != nil {
+		return err
+	}
+	if step == nil {
+		b.reply(c, value, exactly(0))
+		return nil
+	}
+	b.reply(c, value, step)
+	b.store(c, args[1], o, value)
+	return nil
+}
+
+func (b *boundedIncrement) store(c *Session, key []byte, o *object, value *big.Float) {
+	if o != nil && b.onlyFirstTTL {
+		if _, volatile := c.engine.cache.Deadline(o.id); volatile {
+			b.deadline = 0
+		}
+	}
+	if b.deadline != 0 && c.engine.elapsed(b.deadline) {
+		c.expireOnArrival(o)
+		return
+	}
+	event := "incrby"
+	if b.fractional {
+		event = "incrbyfloat"
+	}
+	o = c.updateString(key, o, []byte(number.FormatExtended(value)))
+	c.changed(o, eventString, event)
+	if b.deadline != 0 {
+		c.expireAt(o, b.deadline)
+	} else if b.persist {
+		c.clearDeadline(o)
+	}
+}

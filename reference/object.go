@@ -1,0 +1,162 @@
+package reference
+
+import (
+	"math"
+
+	"github.com/evictbench/evictbench/reference/internal/rdb"
+)
+
+// objectCommands show and set what the server knows about a key.
+func objectCommands() []commandSpec {
+	return []commandSpec{
+		{"object|freq", 3, reads, describe(objectFreq)},
+		{"object|idletime", 3, reads, describe(objectIdletime)},
+		{"object|encoding", 3, reads, describe(func(c *Session, o *object) error { c.replyString(o.encoding()); return nil })},
+		{"object|refcount", 3, reads, describe(func(c *Session, _ *object) error { c.replyInt(1); return nil })},
+		{"memory|usage", -3, reads, memoryUsage},
+		{"dump", 2, reads, dump},
+		{"restore", -4, adds, restore},
+	}
+}
+
+// describe runs a subcommand of OBJECT, which neither touches nor announces a miss.
+func describe(reply func(*Session, *object) error) handler {
+	return func(c *Session, args [][]byte) error {
+		o := c.engine.find(c.db(), args[2], false)
+		if c.countRead(args[2], o); o == nil {
+			c.replyNull()
+			return nil
+		}
+		return reply(c, o)
+	}
+}
+
+const policySwitchNote = "Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust."
+
+func objectFreq(c *Session, o *object) error {
+	if !c.engine.settings.cache.Policy.LFU() {
+		return errorf("An LFU maxmemory policy is not selected, access frequency not tracked. " + policySwitchNote)
+	}
+	c.replyInt(int64(c.engine.cache.Frequency(o.id, c.engine.now)))
+	return nil
+}
+
+func objectIdletime(c *Session, o *object) error {
+	if c.engine.settings.cache.Policy.LFU() {
+		return errorf("An LFU maxmemory policy is selected, idle time not tracked. " + policySwitchNote)
+	}
+	c.replyInt(c.engine.cache.Idle(o.id, c.engine.now))
+	return nil
+}
+
+// memoryUsage sees an expired key that is not yet reclaimed, and leaves it.
+func memoryUsage(c *Session, args [][]byte) error {
+	for options := args[3:]; len(options) > 0; options = options[2:] {
+		if keyword(options[0]) != "samples" || len(options) == 1 {
+			return errSyntax
+		}
+		if samples, err := parseInt(options[1]); err != nil {
+			return err
+		} else if samples < 0 {
+			return errSyntax
+		}
+	}
+	if o, found := c.db().keys.Get(args[2]); !found {
+		c.replyNull()
+	} else if _, volatile := c.engine.cache.Deadline(o.id); volatile {
+		c.replyInt(o.memory(deadlineBytes))
+	} else {
+		c.replyInt(o.memory(0))
+	}
+	return nil
+}
+
+func dump(c *Session, args [][]byte) error {
+	switch o := c.read(args[1]); {
+	case o == nil:
+		c.replyNull()
+	case o.items != nil:
+		return errorf("this server can DUMP only strings")
+	default:
+		c.replyBytes(rdb.Encode(o.text))
+	}
+	return nil
+}
+
+type restoreOptions struct {
+	replace         bool
+	unit            timeUnit
+	idle, frequency int64 // -1 if not given
+}
+
+func parseRestoreOptions(args [][]byte) (o restoreOptions, err error) {
+	o = restoreOptions{unit: milliseconds, idle: -1, frequency: -1}
+	for i := 0; i < len(args) && err == nil; i++ {
+		switch option, hasValue := keyword(args[i]), i+1 < len(args); {
+		case option == "replace":
+			o.replace = true
+		case option == "absttl":
+			o.unit = unixMillis
+		case option == "idletime" && hasValue && o.frequency < 0:
+			i++
+			if o.idle, err = parseInt(args[i]); o.idle < 0 {
+				err = errorf("Invalid IDLETIME value, must be >= 0")
+			}
+		case option == "freq" && hasValue && o.idle < 0:
+			i++
+			if o.frequency, err = parseInt(args[i]); o.frequency < 0 || o.frequency > math.MaxUint8 {
+				err = errorf("Invalid FREQ value, must be >= 0 and <= 255")
+			}
+		default:
+			err = errSyntax
+		}
+	}
+	return o, err
+}
+
+func restore(c *Session, args [][]byte) error {
+	options, err := parseRestoreOptions(args[4:])
+	if err != nil {
+		return err
+	}
+	old := c.write(args[1])
+	if old != nil && !options.replace {
+		return replyError("BUSYKEY Target key name already exists.")
+	}
+	lifetime, err := parseInt(args[2])
+	if err != nil {
+		return err
+	}
+	if lifetime < 0 {
+		return errorf("Invalid TTL value, must be >= 0")
+	}
+	text, err := rdb.Decode(args[3])
+	if err != nil {
+		return errorf("%v", err)
+	}
+	c.replyOK()
+	// As on Redis, a deadline that overflows counts as one in the past.
+	e := c.engine
+	deadline, _ := options.unit.deadline(lifetime, e.now)
+	if lifetime != 0 && e.elapsed(deadline) {
+		c.expireOnArrival(old)
+		return nil
+	}
+	if old != nil {
+		e.remove(old)
+	}
+	o := e.insert(c.db(), string(args[1]), &object{text: text})
+	if lifetime != 0 {
+		e.cache.SetDeadline(o.id, deadline)
+	}
+	if options.idle >= 0 {
+		e.cache.SetIdle(o.id, options.idle, e.now)
+	}
+	if options.frequency >= 0 {
+		e.cache.SetFrequency(o.id, uint8(options.frequency), e.now)
+	}
+	e.signal(o, c)
+	c.notify(eventGeneric, "restore", o)
+	c.notifyReplaced(old, o)
+	return nil
+}

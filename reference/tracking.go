@@ -1,0 +1,176 @@
+package reference
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/evictbench/evictbench/internal/resp"
+)
+
+// maxTrackedKeys bounds the tracker. Past it, keys are invalidated early.
+const maxTrackedKeys = 1_000_000
+
+// tracking is a client's side of CLIENT TRACKING, by which it learns that a key
+// that it may have cached has changed, expired or been evicted.
+type tracking struct {
+	on, broadcast, optIn, optOut, noLoop bool
+	prefixes                             []string
+	exception                            bool // CLIENT CACHING applies to the next command or transaction
+}
+
+// tracker is the engine's side. Names are not told apart by database.
+type tracker struct {
+	clients   map[*Session]struct{}
+	listeners []*Session // those in broadcast mode
+	readers   map[string][]*Session
+}
+
+func clientTracking(c *Session, args [][]byte) error {
+	t, err := parseTracking(args[3:])
+	if err != nil {
+		return err
+	}
+	if t.on, err = parseSwitch(args[2], "on", "off"); err != nil {
+		return err
+	}
+	if t.on {
+		if err := t.check(c.tracking); err != nil {
+			return err
+		}
+		t.prefixes = append(t.prefixes, c.tracking.prefixes...)
+	}
+	if c.stopTracking(); t.on {
+		c.startTracking(t)
+	}
+	c.replyOK()
+	return nil
+}
+
+func parseTracking(args [][]byte) (t tracking, err error) {
+	for i := 0; i < len(args); i++ {
+		switch option := keyword(args[i]); {
+		case option == "bcast":
+			t.broadcast = true
+		case option == "optin":
+			t.optIn = true
+		case option == "optout":
+			t.optOut = true
+		case option == "noloop":
+			t.noLoop = true
+		case option == "prefix" && i+1 < len(args):
+			i++
+			t.prefixes = append(t.prefixes, string(args[i]))
+		case option == "redirect":
+			return t, errorf("this server cannot REDIRECT invalidations: use RESP3")
+		default:
+			return t, errSyntax
+		}
+	}
+	return t, nil
+}
+
+func (t *tracking) check(old tracking) error {
+	const advice = "before disabling tracking for this client, and then re-enabling it with a different mode."
+	switch {
+	case !t.broadcast && len(t.prefixes) > 0:
+		return errorf("PREFIX option requires BCAST mode to be enabled")
+	case old.on && old.broadcast != t.broadcast:
+		return errorf("You can't switch BCAST mode on/off " + advice)
+	case t.broadcast && (t.optIn || t.optOut):
+		return errorf("OPTIN and OPTOUT are not compatible with BCAST")
+	case t.optIn && t.optOut:
+		return errorf("You can't specify both OPTIN mode and OPTOUT mode")
+	case t.optIn && old.optOut || t.optOut && old.optIn:
+		return errorf("You can't switch OPTIN/OPTOUT mode " + advice)
+	}
+	return nil
+}
+
+func (c *Session) startTracking(t tracking) {
+	tracker := &c.engine.tracker
+	if len(tracker.clients) == 0 {
+		tracker.clients, tracker.readers = map[*Session]struct{}{}, map[string][]*Session{}
+	}
+	c.tracking, tracker.clients[c] = t, struct{}{}
+	if t.broadcast {
+		tracker.listeners = append(tracker.listeners, c)
+	}
+}
+
+func (c *Session) stopTracking() {
+	tracker := &c.engine.tracker
+	tracker.listeners = slices.DeleteFunc(tracker.listeners, func(other *Session) bool { return other == c })
+	if delete(tracker.clients, c); len(tracker.clients) == 0 {
+		tracker.readers = nil
+	}
+	c.tracking = tracking{}
+}
+
+func clientCaching(c *Session, args [][]byte) error {
+	if !c.tracking.on {
+		return errorf("CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled")
+	}
+	switch yes, err := parseSwitch(args[2], "yes", "no"); {
+	case err != nil:
+		return err
+	case yes && !c.tracking.optIn:
+		return errorf("CLIENT CACHING YES is only valid when tracking is enabled in OPTIN mode.")
+	case !yes && !c.tracking.optOut:
+		return errorf("CLIENT CACHING NO is only valid when tracking is enabled in OPTOUT mode.")
+	}
+	c.tracking.exception = true
+	c.replyOK()
+	return nil
+}
+
+func (t *tracking) commandDone(c *Session) {
+	if t.exception && !c.transaction.open && c.command.name != "client|caching" {
+		t.exception = false
+	}
+}
+
+// track notes that the client has read a key.
+func (c *Session) track(key []byte) {
+	t, tracker := &c.tracking, &c.engine.tracker
+	if t.broadcast || c.command.flags&reads == 0 || t.optIn != t.exception {
+		return
+	}
+	if readers := tracker.readers[string(key)]; !slices.Contains(readers, c) {
+		readers = slices.DeleteFunc(readers, func(other *Session) bool { return !other.tracking.on })
+		tracker.readers[string(key)] = append(readers, c)
+	}
+	for name := range tracker.readers {
+		if len(tracker.readers) <= maxTrackedKeys {
+			break
+		}
+		tracker.invalidate(name, nil)
+	}
+}
+
+func (t *tracker) invalidate(name string, by *Session) {
+	for _, c := range slices.Concat(t.readers[name], t.listeners) {
+		prefixes := c.tracking.prefixes
+		wanted := len(prefixes) == 0 || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) })
+		if wanted && (c != by || !c.tracking.noLoop) {
+			c.pushInvalidation(func() { c.replyStrings([]string{name}) })
+		}
+	}
+	delete(t.readers, name)
+}
+
+func (t *tracker) invalidateAll() {
+	for c := range t.clients {
+		c.pushInvalidation(c.replyNull)
+	}
+	clear(t.readers)
+}
+
+func (c *Session) pushInvalidation(writeKeys func()) {
+	if c.tracking.on && c.resp3 {
+		c.push(func() {
+			c.replyAggregate(resp.Push, 2)
+			c.replyString("invalidate")
+			writeKeys()
+		})
+	}
+}
