@@ -26,6 +26,18 @@ func TestServersAreIdentified(t *testing.T) {
 	}
 }
 
+func TestTheEmbeddedReferenceIsDedicatedAndServesRueidis(t *testing.T) {
+	embedded := targettest.Open(t, target.Reference, target.Options{})
+	client, err := embedded.Client(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	if got, err := client.Do(t.Context(), client.B().Ping().Build()).ToString(); got != "PONG" || !embedded.Dedicated() {
+		t.Errorf("PING = %q, %v and Dedicated() = %v, want PONG and true", got, err, embedded.Dedicated())
+	}
+}
+
 func TestCloseStopsASpawnedServer(t *testing.T) {
 	server := targettest.Spawn(t, testenv.Redis(t))
 	dir, err := server.Get(t.Context(), "dir")
