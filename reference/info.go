@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/evictbench/evictbench/internal/version"
 )
 
 // redisVersion is the version whose behaviour the engine follows, and claims.
@@ -119,6 +121,7 @@ func (e *Engine) serverInfo(t *infoText) {
 	}
 	t.linef("redis_version:%s", redisVersion)
 	t.linef("server_name:evictbench")
+	t.linef("evictbench_version:%s", version.Number)
 	t.linef("redis_mode:standalone")
 	t.linef("os:%s %s", runtime.GOOS, runtime.GOARCH)
 	t.count("arch_bits", bits)

@@ -16,7 +16,25 @@ type figure struct {
 
 	value    *float64 // nil is no data
 	decimals int
-	text     string // for a figure that is not a number
+	text     string // for a figure that is not a number, or a remark on spread
+	// spread is the range of repeated runs, whose median is value.
+	spread *interval
+}
+
+type interval struct{ low, high float64 }
+
+func (i interval) format(decimals int) string {
+	return formatNumber(i.low, decimals) + " to " + formatNumber(i.high, decimals)
+}
+
+// blank is the figure's row, without data.
+func (f figure) blank() figure { return figure{section: f.section, name: f.name, unit: f.unit} }
+
+func (f figure) spreadText() string {
+	if f.text != "" {
+		return f.spread.format(f.decimals) + "; " + f.text
+	}
+	return f.spread.format(f.decimals)
 }
 
 func numberFigure(section, name, unit string, value *float64, decimals int) figure {
@@ -49,6 +67,8 @@ func (f figure) label() string {
 // String writes the figure for a person.
 func (f figure) String() string {
 	switch {
+	case f.spread != nil:
+		return formatNumber(*f.value, f.decimals) + " (" + f.spreadText() + ")"
 	case f.value != nil:
 		return formatNumber(*f.value, f.decimals)
 	case f.text != "":

@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"github.com/google/renameio/v2/maybe"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -56,7 +58,7 @@ func ReadFile(path string) ([]Run, error) {
 }
 
 func decode(in io.Reader) ([]Run, error) {
-	data, err := io.ReadAll(io.LimitReader(in, maxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	switch {
 	case err != nil:
 		return nil, err
@@ -74,6 +76,8 @@ func decode(in io.Reader) ([]Run, error) {
 		return nil, fmt.Errorf("the file is damaged, or is not a result file: %w", err)
 	case stored.Schema < 1:
 		return nil, errors.New(`not a result file: it has no "schema"`)
+	case len(stored.Runs) == 0:
+		return nil, errors.New("the file holds no runs")
 	}
 	for i, run := range stored.Runs {
 		if run.measurement() == nil && run.Skipped == "" && run.Error == "" {

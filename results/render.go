@@ -3,7 +3,6 @@ package results
 import (
 	"fmt"
 	"io"
-	"strings"
 )
 
 // Format is a way to show runs.
@@ -26,7 +25,7 @@ func Render(w io.Writer, format Format, runs []Run) error {
 		return writeText(w, sideBySide(runs).document())
 	case Markdown:
 		table := sideBySide(runs)
-		return writeMarkdown(w, append(table.document(), table.caveatBlocks()...))
+		return writeMarkdown(w, append(table.document(), table.provenance()...))
 	case CSV:
 		return writeCSV(w, sideBySide(runs))
 	case JSON:
@@ -36,19 +35,12 @@ func Render(w io.Writer, format Format, runs []Run) error {
 	}
 }
 
-// caveatBlocks keep warnings beside the figures, in a document that will be
-// read far from the standard error that showed them.
-func (c comparison) caveatBlocks() []block {
-	warnings := block{title: "Warnings"}
-	for _, column := range c.columns {
-		for _, run := range column.runs {
-			for _, caveat := range run.caveats() {
-				warnings.text = append(warnings.text, fmt.Sprintf("%s, %s: %s", column.name, strings.ToLower(sectionTitle(run.Kind)), caveat))
-			}
-		}
+// Report is Render for runs that were stored earlier. Its Table, as every other
+// format does, also gives their warnings and the commands that repeat them.
+func Report(w io.Writer, format Format, runs []Run) error {
+	if format != Table {
+		return Render(w, format, runs)
 	}
-	if warnings.text == nil {
-		return nil
-	}
-	return []block{warnings}
+	table := sideBySide(runs)
+	return writeText(w, append(table.document(), table.provenance()...))
 }

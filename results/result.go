@@ -2,9 +2,16 @@
 package results
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"time"
+
+	"github.com/klauspost/cpuid/v2"
+
+	"github.com/evictbench/evictbench/internal/version"
 )
 
 // Kind says which driver made a Run, and so which of its objects is set.
@@ -73,13 +80,25 @@ type Target struct {
 	Address string `json:"address,omitempty"`
 }
 
-// Machine is where the harness ran.
+func (t Target) describe() string { return strings.TrimSpace(t.Server + " " + t.Version) }
+
+// Machine is where the harness ran, and which build of it.
 type Machine struct {
-	Host string `json:"host"`
-	OS   string `json:"os"`
-	Arch string `json:"arch"`
-	CPUs int    `json:"cpus"`
-	Go   string `json:"go"`
+	Host  string `json:"host"`
+	OS    string `json:"os"`
+	Arch  string `json:"arch"`
+	CPU   string `json:"cpu"`
+	CPUs  int    `json:"cpus"`
+	Go    string `json:"go"`
+	Bench string `json:"bench"`
+}
+
+func (m Machine) describe() string {
+	hardware := fmt.Sprintf("%d × %s, %s/%s", m.CPUs, cmp.Or(m.CPU, "CPU"), m.OS, m.Arch)
+	if m.Host == "" {
+		return hardware
+	}
+	return m.Host + " (" + hardware + ")"
 }
 
 // NewRun starts the record of a run that begins now, on this machine.
@@ -90,8 +109,11 @@ func NewRun(kind Kind, target Target, seed uint64) Run {
 		Target:    target,
 		Seed:      seed,
 		StartedAt: time.Now().UTC().Truncate(time.Millisecond),
-		Machine:   Machine{Host: host, OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Go: runtime.Version()},
-		Warnings:  []string{},
+		Machine: Machine{
+			Host: host, OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cpuid.CPU.BrandName, CPUs: runtime.NumCPU(),
+			Go: runtime.Version(), Bench: version.Number,
+		},
+		Warnings: []string{},
 	}
 }
 

@@ -53,7 +53,7 @@ func (o *outputFlags) emit(cmd *cobra.Command, runs []results.Run, runErr error)
 	if o.file != "" {
 		runErr = joinErrors(runErr, results.WriteFile(string(o.file), runs))
 	}
-	if err := joinErrors(runErr, results.Render(cmd.OutOrStdout(), o.format.value, runs)); err != nil {
+	if err := joinErrors(runErr, results.Render(resultWriter(cmd, o.format.value), o.format.value, runs)); err != nil {
 		return err
 	}
 	switch outcome {

@@ -18,12 +18,17 @@ Exit codes: 0 all held; 1 a gate failed; 2 wrong usage, bad input or a safety
 refusal; 3 could not finish or could not tell.`,
 		Example: `  bench run
   bench run reference spawn:redis-server staging=redis://10.0.0.5:6379`,
+		Version:       versionText(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
 		newServeCommand(),
+		newReportCommand(),
+		newVersionCommand(),
 	)
+	root.SetVersionTemplate("bench {{.Version}}\n")
+	addCompletionCommand(root)
 	return root
 }
 

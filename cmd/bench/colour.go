@@ -1,0 +1,40 @@
+package main
+
+import (
+	"io"
+	"os"
+	"regexp"
+
+	"github.com/mattn/go-colorable"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/evictbench/evictbench/results"
+)
+
+var (
+	failureWords = regexp.MustCompile(`\b(FAIL|FAILED|REGRESSION)\b`)
+	doubtWords   = regexp.MustCompile(`(?i)\b(not comparable|could not tell|ended early)\b`)
+)
+
+// resultWriter is standard output. A table there has colour on a terminal, unless NO_COLOR is set.
+func resultWriter(cmd *cobra.Command, format results.Format) io.Writer {
+	out := cmd.OutOrStdout()
+	file, isFile := out.(*os.File)
+	if format != results.Table || !isFile || !term.IsTerminal(int(file.Fd())) || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
+		return out
+	}
+	return highlighter{colorable.NewColorable(file)}
+}
+
+// highlighter colours the words that must not be missed. It works on text that
+// is laid out already, so columns stay aligned.
+type highlighter struct{ terminal io.Writer }
+
+func (h highlighter) Write(text []byte) (int, error) {
+	coloured := failureWords.ReplaceAll(text, []byte("\x1b[1;31m$0\x1b[0m"))
+	if _, err := h.terminal.Write(doubtWords.ReplaceAll(coloured, []byte("\x1b[33m$0\x1b[0m"))); err != nil {
+		return 0, err
+	}
+	return len(text), nil
+}

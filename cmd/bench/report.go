@@ -1,0 +1,43 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/evictbench/evictbench/results"
+)
+
+func newReportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report FILE…",
+		Short: "Show stored results side by side",
+		Long: `Show stored results side by side, a column a target, with their warnings and the
+commands that repeat them. A FILE comes from --out; a folder stands for the .json
+files in it. Runs with different workloads or machines are marked as not comparable.
+
+A report is not a gate: it exits 0 whatever the results say. See bench compare.`,
+		Example: `  bench report redis.json valkey.json
+  bench report results/ --format html > report.html
+  bench report run.json --format markdown >> "$GITHUB_STEP_SUMMARY"
+  bench report load.json --plot latency.svg`,
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: completeResultFiles,
+	}
+	out := addOutputFlags(cmd, results.JUnit)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		runs, err := results.ReadFiles(paths)
+		if err != nil {
+			return usageError{err}
+		}
+		if out.file != "" {
+			if err := results.WriteFile(string(out.file), runs); err != nil {
+				return err
+			}
+		}
+		return results.Report(resultWriter(cmd, out.format.value), out.format.value, runs)
+	}
+	return cmd
+}
+
+func completeResultFiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return []string{"json"}, cobra.ShellCompDirectiveFilterFileExt
+}

@@ -1,0 +1,129 @@
+package results
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const machineCondition = "machine"
+
+// condition is something beside the server that a run's figures depend on.
+// Runs are comparable when all their conditions have the same keys.
+type condition struct {
+	name, key, shown string
+}
+
+func plainCondition(name, value string) condition { return condition{name, value, value} }
+
+// contentCondition goes by the fingerprint, so a renamed file is the same
+// input and an edited one is not.
+func contentCondition(name, title, fingerprint string) condition {
+	if fingerprint == "" {
+		return plainCondition(name, title)
+	}
+	return condition{name, fingerprint, fmt.Sprintf("%s (%.8s)", title, fingerprint)}
+}
+
+func (r *Run) conditions() []condition {
+	machine := plainCondition(machineCondition, r.Machine.describe())
+	switch m := r.measurement().(type) {
+	case *Load:
+		return append(loadConditions(m), machine)
+	case *HitRate:
+		return []condition{machine}
+	case *Experiment:
+		return []condition{machine}
+	default:
+		return nil
+	}
+}
+
+func loadConditions(l *Load) []condition {
+	p := &l.Params
+	pace := p.Arrivals
+	if l.Search != nil {
+		pace += ", searching for " + p.SLO
+	} else if p.Rate != nil {
+		pace += fmt.Sprintf(" at %g a second", *p.Rate)
+	}
+	shards := "none"
+	if p.Shard != nil {
+		shards = fmt.Sprintf("%d of %d", *p.Shard, p.Shards)
+	} else if p.Shards > 0 {
+		shards = fmt.Sprintf("all %d", p.Shards)
+	}
+	return []condition{
+		contentCondition("workload", p.Workload, p.Fingerprint),
+		plainCondition("pace", pace),
+		plainCondition("duration", fmt.Sprintf("%g s", p.DurationSeconds)),
+		plainCondition("warm-up", fmt.Sprintf("%g s", p.WarmupSeconds)),
+		plainCondition("connections", strconv.Itoa(p.Connections)),
+		plainCondition("pipeline", strconv.Itoa(p.Pipeline)),
+		plainCondition("threads", strconv.Itoa(p.Threads)),
+		plainCondition("client", p.Client),
+		plainCondition("shards", shards),
+	}
+}
+
+// difference is a condition in which two runs differ.
+type difference struct{ first, second condition }
+
+// differences compares two runs of one subject. A run without data differs from none.
+func differences(first, second *Run) []difference {
+	var found []difference
+	a, b := first.conditions(), second.conditions()
+	for i := range min(len(a), len(b)) {
+		if a[i].key != b[i].key {
+			found = append(found, difference{a[i], b[i]})
+		}
+	}
+	return found
+}
+
+// markSetups numbers the ways in which the trials were measured, if there are several.
+func (trials topic) markSetups() {
+	groups := trials.group(func(t *trial) []string {
+		var key string
+		for _, c := range t.first().conditions() {
+			key += strconv.Quote(c.key)
+		}
+		return []string{key}
+	})
+	if len(groups) < 2 {
+		return
+	}
+	for i, g := range groups {
+		for _, t := range g.trials {
+			t.setup = fmt.Sprintf("setup %d", i+1)
+		}
+	}
+}
+
+// setups says what sets each setup apart. It is nil when all trials are comparable.
+func (trials topic) setups() []string {
+	groups := trials.group(func(t *trial) []string { return []string{t.setup} })
+	differs := map[string]bool{}
+	for _, g := range groups {
+		for _, d := range differences(groups[0].trials[0].first(), g.trials[0].first()) {
+			differs[d.first.name] = true
+		}
+	}
+	var lines []string
+	for _, g := range groups {
+		var own []string
+		for _, c := range g.trials[0].first().conditions() {
+			if differs[c.name] {
+				own = append(own, c.name+" "+cmp.Or(c.shown, "unknown"))
+			}
+		}
+		lines = append(lines, fmt.Sprintf("%s (%s): %s", g.label, g.names(), strings.Join(own, "; ")))
+	}
+	return lines
+}
+
+func (trials topic) comparable() bool {
+	return !slices.ContainsFunc(trials, func(t *trial) bool { return t.setup != "" })
+}

@@ -1,0 +1,122 @@
+package results
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// maxColumns bounds a report, whose size is its rows times its columns.
+const maxColumns = 500
+
+// storedFile is the runs of one result file.
+type storedFile struct {
+	path string
+	runs []Run
+}
+
+// ReadFiles returns the runs of several result files, to be shown side by side.
+// A folder stands for the .json files in it. A target keeps its name where the
+// files add up to one column for it. Otherwise it takes the file's name too.
+func ReadFiles(paths []string) ([]Run, error) {
+	files, err := readAll(paths)
+	if err != nil {
+		return nil, err
+	}
+	clashing := clashingNames(files)
+	var runs []Run
+	for i, label := range fileLabels(files) {
+		for _, run := range files[i].runs {
+			if clashing[run.Target.Name] {
+				run.Target.Name = fmt.Sprintf("%s [%s]", run.Target.Name, label)
+			}
+			runs = append(runs, run)
+		}
+	}
+	if n := len(groupByTarget(runs)); n > maxColumns {
+		return nil, fmt.Errorf("the files make %d columns, over the limit of %d", n, maxColumns)
+	}
+	return runs, nil
+}
+
+func readAll(paths []string) ([]storedFile, error) {
+	var files []storedFile
+	for _, path := range paths {
+		names, err := resultFilesAt(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			runs, err := ReadFile(name)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, storedFile{name, runs})
+		}
+	}
+	return files, nil
+}
+
+func resultFilesAt(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, nil //nolint:nilerr // opening the file gives the better message
+	}
+	entries, err := os.ReadDir(path)
+	var names []string
+	for _, entry := range entries {
+		if name := entry.Name(); !entry.IsDir() && !strings.HasPrefix(name, ".") && strings.EqualFold(filepath.Ext(name), ".json") {
+			names = append(names, filepath.Join(path, name))
+		}
+	}
+	if err == nil && names == nil {
+		err = fmt.Errorf("%s: the folder holds no .json file", path)
+	}
+	return names, err
+}
+
+// clashingNames finds the names that two files use for different servers, or for one subject.
+func clashingNames(files []storedFile) map[string]bool {
+	type slot struct{ target, subject string }
+	type use struct {
+		file   int
+		target Target
+	}
+	clashing, firstUse, fileOf := map[string]bool{}, map[string]use{}, map[slot]int{}
+	for i, file := range files {
+		for _, run := range file.runs {
+			name, at := run.Target.Name, slot{run.Target.Name, run.subject()}
+			if _, seen := firstUse[name]; !seen {
+				firstUse[name] = use{i, run.Target}
+			}
+			if _, seen := fileOf[at]; !seen {
+				fileOf[at] = i
+			}
+			if first := firstUse[name]; fileOf[at] != i || first.file != i && first.target != run.Target {
+				clashing[name] = true
+			}
+		}
+	}
+	return clashing
+}
+
+// fileLabels names each file as briefly as tells it from the others.
+func fileLabels(files []storedFile) []string {
+	sameBase, samePath := map[string]int{}, map[string]int{}
+	for _, file := range files {
+		sameBase[filepath.Base(file.path)]++
+	}
+	labels := make([]string, len(files))
+	for i, file := range files {
+		base := filepath.Base(file.path)
+		switch samePath[file.path]++; {
+		case sameBase[base] == 1:
+			labels[i] = base
+		case samePath[file.path] == 1:
+			labels[i] = filepath.ToSlash(file.path)
+		default:
+			labels[i] = fmt.Sprintf("%s, %d", filepath.ToSlash(file.path), samePath[file.path])
+		}
+	}
+	return labels
+}
