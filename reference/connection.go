@@ -109,7 +109,7 @@ func (c *Session) negotiate(version []byte, options [][]byte) error {
 		}
 	}
 	if err == nil {
-		c.name, c.resp3 = name, protocol == 3
+		c.name, c.resp3, c.negotiated3 = name, protocol == 3, protocol == 3
 	}
 	return err
 }

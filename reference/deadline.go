@@ -95,11 +95,11 @@ func (c *Session) expireOnArrival(old *object) {
 	c.engine.stats.expiredOnArrival++
 }
 
-// deadlineCondition holds the options NX, XX, GT and LT.
-type deadlineCondition struct{ nx, xx, gt, lt bool }
+// condition holds the options NX, XX, GT and LT, of the EXPIRE family and ZADD.
+type condition struct{ nx, xx, gt, lt bool }
 
 // add reports whether option is one of them.
-func (d *deadlineCondition) add(option string) bool {
+func (d *condition) add(option string) bool {
 	switch option {
 	case "nx":
 		d.nx = true
@@ -115,8 +115,8 @@ func (d *deadlineCondition) add(option string) bool {
 	return true
 }
 
-// allows takes the lack of a deadline as one that is infinitely late.
-func (d deadlineCondition) allows(deadline, current int64, volatile bool) bool {
+// allowsDeadline takes the lack of a deadline as one that is infinitely late.
+func (d condition) allowsDeadline(deadline, current int64, volatile bool) bool {
 	if !volatile {
 		return !d.xx && !d.gt
 	}

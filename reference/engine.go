@@ -8,11 +8,13 @@
 package reference
 
 import (
+	"context"
 	"math/rand/v2"
 	"time"
 
 	"github.com/evictbench/evictbench/reference/cache"
 	"github.com/evictbench/evictbench/reference/internal/dict"
+	"github.com/evictbench/evictbench/reference/internal/script"
 )
 
 // Config describes an Engine or a Server. The zero value is Redis's defaults.
@@ -53,6 +55,7 @@ type Engine struct {
 	unsentBytes int64 // replies that wait for slow clients, and count against the limit
 
 	fieldTimers fieldTimers
+	fieldStreak int // fields expired since a cycle last caught up
 	watchers    map[watchedKey][]*Session
 	subscribers [subscriptionKinds]dict.Dict[map[*Session]struct{}]
 	tracker     tracker
@@ -76,6 +79,7 @@ func NewEngine(config Config) (*Engine, error) {
 		watchers: map[watchedKey][]*Session{},
 		sessions: map[int64]*Session{},
 	}
+	e.scripts.lifetime, e.scripts.bySHA = context.Background(), map[string]*script.Script{}
 	e.identity.is32Bit = config.Emulate32Bit
 	e.cache = cache.New(settings.cache, config.Seed, e.reclaimed)
 	e.cache.SetOverhead(emptyServerBytes)

@@ -24,7 +24,7 @@ const (
 
 func expire(unit timeUnit) handler {
 	return func(c *Session, args [][]byte) error {
-		condition, err := parseExpireOptions(args[3:])
+		when, err := parseExpireOptions(args[3:])
 		if err != nil {
 			return err
 		}
@@ -38,7 +38,7 @@ func expire(unit timeUnit) handler {
 			return nil
 		}
 		current, volatile := c.engine.cache.Deadline(o.id)
-		allowed := condition.allows(deadline, current, volatile)
+		allowed := when.allowsDeadline(deadline, current, volatile)
 		if allowed {
 			c.expireAt(o, deadline)
 		}
@@ -47,7 +47,7 @@ func expire(unit timeUnit) handler {
 	}
 }
 
-func parseExpireOptions(options [][]byte) (d deadlineCondition, err error) {
+func parseExpireOptions(options [][]byte) (d condition, err error) {
 	for _, option := range options {
 		if !d.add(keyword(option)) {
 			return d, errorf("Unsupported option %s", shown(option))

@@ -23,36 +23,11 @@ type object struct {
 	edited bool // a string that was changed in place, which Redis stores apart from its key
 }
 
-// collection is the value of a hash, list, set or sorted set. The zero value
-// of each is empty, and stands in for a missing key.
-type collection interface {
-	typeName() string
-	encoding() string
-	count() int
-	memory() int64
-	clone() collection
-}
-
 func (o *object) typeName() string {
 	if o.items == nil {
 		return "string"
 	}
 	return o.items.typeName()
-}
-
-// as takes the result of a lookup as a collection of one type.
-func as[T any, P interface {
-	*T
-	collection
-}](o *object) (*object, P, error) {
-	if o == nil {
-		return nil, new(T), nil
-	}
-	items, ok := o.items.(P)
-	if !ok {
-		return nil, nil, errWrongType
-	}
-	return o, items, nil
 }
 
 // asString takes the result of a lookup as a string, which is empty if missing.
@@ -125,14 +100,6 @@ func (e *Engine) insert(db *database, name string, o *object) *object {
 	return o
 }
 
-// ensure returns o, or if that is nil, a new key that holds items.
-func (c *Session) ensure(o *object, key []byte, items collection) *object {
-	if o != nil {
-		return o
-	}
-	return c.engine.insert(c.db(), string(key), &object{items: items})
-}
-
 // forget drops a key that the cache no longer has.
 func (e *Engine) forget(o *object) {
 	o.db.keys.Delete([]byte(o.name))
@@ -175,33 +142,31 @@ func (e *Engine) signal(o *object, by *Session) {
 }
 
 // delete removes a key on a command's behalf.
-func (c *Session) delete(o *object) {
-	c.engine.remove(o)
-	c.engine.signal(o, c)
-	c.notify(eventGeneric, "del", o)
+func (c *Session) delete(o *object) { c.engine.delete(o, c) }
+
+func (e *Engine) delete(o *object, by *Session) {
+	e.remove(o)
+	e.signal(o, by)
+	e.notify(eventGeneric, "del", o.db, o.name)
 }
 
-// modified accounts for a change to a key's value or deadline.
-func (c *Session) modified(o *object) {
-	e := c.engine
-	e.cache.Resize(o.id, o.chargedBytes())
-	e.cache.Modified(o.id, e.now)
-	e.signal(o, c)
-}
-
-// changed is modified with an event, and deletes a collection left empty.
+// changed announces a change to a key's value or deadline, and settles it.
 func (c *Session) changed(o *object, class eventClass, event string) {
 	c.notify(class, event, o)
 	c.settle(o)
 }
 
-// settle is changed without the event.
-func (c *Session) settle(o *object) {
+// settle accounts for a change to a key, and deletes a collection left empty.
+func (c *Session) settle(o *object) { c.engine.settle(o, c) }
+
+func (e *Engine) settle(o *object, by *Session) {
 	if o.items != nil && o.items.count() == 0 {
-		c.delete(o)
-	} else {
-		c.modified(o)
+		e.delete(o, by)
+		return
 	}
+	e.cache.Resize(o.id, o.chargedBytes())
+	e.cache.Modified(o.id, e.now)
+	e.signal(o, by)
 }
 
 // overwrite readies a key for a new value of the named type. The key keeps its
@@ -220,24 +185,6 @@ func (c *Session) notifyOverwritten(o *object, typeChanged bool) {
 	if typeChanged {
 		c.notify(eventTypeChanged, "type_changed", o)
 	}
-}
-
-// storeResult ends a command such as SUNIONSTORE: it replaces the destination,
-// or deletes it if the result is empty, and replies with the count.
-func (c *Session) storeResult(key []byte, result collection, class eventClass, event string) {
-	c.replyCount(result.count())
-	o := c.write(key)
-	if result.count() == 0 {
-		if o != nil {
-			c.delete(o)
-		}
-		return
-	}
-	if o != nil {
-		c.overwrite(o, result.typeName(), false)
-		o.text, o.items = nil, result
-	}
-	c.changed(c.ensure(o, key, result), class, event)
 }
 
 func (e *Engine) flush(db *database) {

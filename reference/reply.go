@@ -82,6 +82,15 @@ func (c *Session) replyStrings(texts []string) {
 	c.replyEach(texts)
 }
 
+// replyFirst writes the first of texts, or a null if there is none.
+func (c *Session) replyFirst(texts []string) {
+	if len(texts) == 0 {
+		c.replyNull()
+	} else {
+		c.replyString(texts[0])
+	}
+}
+
 func (c *Session) replyEach(texts []string) {
 	for _, text := range texts {
 		c.replyString(text)

@@ -3,7 +3,6 @@ package reference
 import (
 	"strconv"
 
-	"github.com/evictbench/evictbench/reference/internal/dict"
 	"github.com/evictbench/evictbench/reference/internal/glob"
 )
 
@@ -88,17 +87,10 @@ func scan(c *Session, args [][]byte) error {
 // scannable is a collection that HSCAN, SSCAN or ZSCAN can walk.
 type scannable interface {
 	collection
+	// scan returns a small collection whole, as Redis does.
 	scan(cursor uint64, count int) (names []string, next uint64)
 	// appendEntry appends a name and what goes with it, or nothing if it has expired.
 	appendEntry(texts []string, name string, now int64) []string
-}
-
-// scanEntries returns a small collection whole, as Redis does.
-func scanEntries[V any](d *dict.Dict[V], size footprint, cursor uint64, count int) ([]string, uint64) {
-	if size.unpacked {
-		return d.Scan(cursor, count)
-	}
-	return d.Names(), 0
 }
 
 func scanCollection[T any, P interface {

@@ -20,9 +20,10 @@ type Session struct {
 	pushes  []byte // messages that answer no command
 	closing bool
 
-	dbNumber int
-	resp3    bool
-	noTouch  bool
+	dbNumber    int
+	negotiated3 bool // the client asked for RESP3
+	resp3       bool // replies are being written in RESP3; a script has its own say
+	noTouch     bool
 
 	name, libraryName, libraryVersion string
 	connectedAt, activeAt             int64
@@ -83,7 +84,8 @@ func (c *Session) reset() {
 			c.unsubscribeFrom(kind, []byte(name))
 		}
 	}
-	c.dbNumber, c.resp3, c.noTouch, c.name = 0, false, false, ""
+	c.dbNumber, c.noTouch, c.name = 0, false, ""
+	c.resp3, c.negotiated3 = false, false
 }
 
 func (c *Session) db() *database { return c.engine.databases[c.dbNumber] }
@@ -165,9 +167,10 @@ func (c *Session) push(write func()) {
 	if c.link != nil && len(c.pushes) == 0 {
 		c.engine.pushedTo = append(c.engine.pushedTo, c)
 	}
-	c.out, c.pushes = c.pushes, c.out
+	out, resp3 := c.out, c.resp3
+	c.out, c.resp3 = c.pushes, c.negotiated3
 	write()
-	c.out, c.pushes = c.pushes, c.out
+	c.pushes, c.out, c.resp3 = c.out, out, resp3
 }
 
 // interleavePushes puts a connection's pushes in line with its replies.

@@ -166,7 +166,7 @@ func (t *tracker) invalidateAll() {
 }
 
 func (c *Session) pushInvalidation(writeKeys func()) {
-	if c.tracking.on && c.resp3 {
+	if c.tracking.on && c.negotiated3 {
 		c.push(func() {
 			c.replyAggregate(resp.Push, 2)
 			c.replyString("invalidate")

@@ -3,6 +3,7 @@
 package number
 
 import (
+	"errors"
 	"math"
 	"math/big"
 	"strconv"
@@ -21,6 +22,13 @@ func ParseDouble(text string) (float64, bool) {
 		return f, err == nil && exact.Sign() == 0
 	}
 	return f, true
+}
+
+// ParseBound reads one end of a range of scores. It is laxer than ParseDouble:
+// a number may be out of range or follow spaces, and an empty text is 0.
+func ParseBound(text string) (float64, bool) {
+	f, err := strconv.ParseFloat(withExponent(strings.TrimLeft(text, " \t\n\v\f\r")), 64)
+	return f, text == "" || !errors.Is(err, strconv.ErrSyntax) && !math.IsNaN(f) && !strings.Contains(text, "_")
 }
 
 // withExponent gives a hexadecimal number the exponent that Go requires and C

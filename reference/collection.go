@@ -1,0 +1,100 @@
+package reference
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/evictbench/evictbench/internal/resp"
+	"github.com/evictbench/evictbench/reference/internal/dict"
+)
+
+// collection is the value of a hash, list, set or sorted set. The zero value
+// of each is empty, and stands in for a missing key.
+type collection interface {
+	typeName() string
+	encoding() string
+	count() int
+	memory() int64
+	clone() collection
+}
+
+// pointerTo lets a generic function make an empty collection of type T.
+type pointerTo[T any] interface {
+	*T
+	collection
+}
+
+// as takes the result of a lookup as a collection of one type.
+func as[T any, P pointerTo[T]](o *object) (*object, P, error) {
+	if o == nil {
+		return nil, new(T), nil
+	}
+	items, ok := o.items.(P)
+	if !ok {
+		return nil, nil, errWrongType
+	}
+	return o, items, nil
+}
+
+// ensure returns o, or if that is nil, a new key that holds items.
+func (c *Session) ensure(o *object, key []byte, items collection) *object {
+	if o != nil {
+		return o
+	}
+	return c.engine.insert(c.db(), string(key), &object{items: items})
+}
+
+// storeResult ends a command such as SUNIONSTORE: it replaces the destination,
+// or deletes it if the result is empty, and replies with the count.
+func (c *Session) storeResult(key []byte, result collection, class eventClass, event string) {
+	c.replyCount(result.count())
+	o := c.write(key)
+	if result.count() == 0 {
+		if o != nil {
+			c.delete(o)
+		}
+		return
+	}
+	if o != nil {
+		c.overwrite(o, result.typeName(), false)
+		o.text, o.items = nil, result
+	}
+	c.changed(c.ensure(o, key, result), class, event)
+}
+
+// countOf is HLEN, LLEN, SCARD or ZCARD.
+func countOf[T any, P pointerTo[T]](c *Session, args [][]byte) error {
+	_, items, err := as[T, P](c.read(args[1]))
+	if err == nil {
+		c.replyCount(items.count())
+	}
+	return err
+}
+
+// removeEach is HDEL, SREM or ZREM: it replies with how many names it removed.
+func (c *Session) removeEach(o *object, names [][]byte, remove func(name []byte) bool, class eventClass, event string) {
+	if c.replyHowMany(names, remove) > 0 {
+		c.changed(o, class, event)
+	}
+}
+
+// parseDraws reads the count of HRANDFIELD or SRANDMEMBER.
+func parseDraws(arg []byte) (int, error) {
+	n, err := parseBounded(arg, -math.MaxInt64, math.MaxInt64)
+	if n < -resp.MaxElements {
+		return 0, errorf("value is out of range")
+	}
+	return clampInt(n), err
+}
+
+// draw picks names at random: different ones, unless count is negative.
+func draw[V any](d *dict.Dict[V], random *rand.Rand, count int) []string {
+	if count >= 0 || d.Len() == 0 {
+		return d.Sample(random, max(count, 0))
+	}
+	names := make([]string, -count)
+	for i := range names {
+		names[i] = d.Random(random)
+	}
+	return names
+}

@@ -1,0 +1,234 @@
+package reference
+
+import (
+	"math"
+	"slices"
+)
+
+func listCommands() []commandSpec {
+	return []commandSpec{
+		{"lpush", -3, adds, push(left, true)},
+		{"rpush", -3, adds, push(right, true)},
+		{"lpushx", -3, adds, push(left, false)},
+		{"rpushx", -3, adds, push(right, false)},
+		{"lpop", -2, writes, pop(left)},
+		{"rpop", -2, writes, pop(right)},
+		{"llen", 2, reads, countOf[list]},
+		{"lrange", 4, reads, lrange},
+		{"lindex", 3, reads, lindex},
+		{"lset", 4, adds, lset},
+		{"ltrim", 4, writes, ltrim},
+		{"lrem", 4, writes, lrem},
+		{"linsert", 5, adds, linsert},
+		{"lmove", 5, adds, lmove},
+		{"rpoplpush", 3, adds, func(c *Session, args [][]byte) error { return c.moveElement(args[1], args[2], right, left) }},
+	}
+}
+
+func push(end listEnd, create bool) handler {
+	event := end.event("push")
+	return func(c *Session, args [][]byte) error {
+		o, l, err := as[list](c.write(args[1]))
+		if err != nil {
+			return err
+		}
+		if o != nil || create {
+			for _, element := range args[2:] {
+				l.push(end, string(element))
+			}
+			c.changed(c.ensure(o, args[1], l), eventList, event)
+		}
+		c.replyCount(l.length)
+		return nil
+	}
+}
+
+func pop(end listEnd) handler {
+	event := end.event("pop")
+	return func(c *Session, args [][]byte) (err error) {
+		count, counted := 1, len(args) == 3
+		if len(args) > 3 {
+			return errArity(c.command.name)
+		}
+		if counted {
+			if count, err = parseCount(args[2]); err != nil {
+				return err
+			}
+		}
+		o, l, err := as[list](c.write(args[1]))
+		if err != nil {
+			return err
+		}
+		popped := make([]string, min(count, l.length))
+		for i := range popped {
+			popped[i] = l.pop(end)
+		}
+		switch {
+		case !counted:
+			c.replyFirst(popped)
+		case o == nil:
+			c.replyNullArray()
+		default:
+			c.replyStrings(popped)
+		}
+		if len(popped) > 0 {
+			c.changed(o, eventList, event)
+		}
+		return nil
+	}
+}
+
+func lrange(c *Session, args [][]byte) error {
+	r, err := parseIndexRange(args[2], args[3])
+	if err != nil {
+		return err
+	}
+	_, l, err := as[list](c.read(args[1]))
+	if err == nil {
+		c.replyStrings(l.slice(r.within(l.length)))
+	}
+	return err
+}
+
+// position reads an index as the bounds of a slice, which is empty if the
+// index is out of range.
+func (l *list) position(arg []byte) (from, to int, err error) {
+	r, err := parseIndexRange(arg, arg)
+	from, to = r.within(l.length)
+	return from, to, err
+}
+
+func lindex(c *Session, args [][]byte) error {
+	o, l, err := as[list](c.read(args[1]))
+	if err != nil {
+		return err
+	}
+	from, to, err := l.position(args[2])
+	if err != nil && o != nil {
+		return err
+	}
+	c.replyFirst(l.slice(from, to))
+	return nil
+}
+
+func lset(c *Session, args [][]byte) error {
+	o, l, err := as[list](c.write(args[1]))
+	if err != nil {
+		return err
+	}
+	from, to, err := l.position(args[2])
+	switch {
+	case o == nil:
+		return errNoSuchKey
+	case err != nil:
+		return err
+	case from == to:
+		return errorf("index out of range")
+	}
+	l.set(from, string(args[3]))
+	c.changed(o, eventList, "lset")
+	c.replyOK()
+	return nil
+}
+
+func ltrim(c *Session, args [][]byte) error {
+	r, err := parseIndexRange(args[2], args[3])
+	if err != nil {
+		return err
+	}
+	o, l, err := as[list](c.write(args[1]))
+	if o != nil {
+		from, to := r.within(l.length)
+		for l.length > to {
+			l.pop(right)
+		}
+		for range from {
+			l.pop(left)
+		}
+		c.changed(o, eventList, "ltrim")
+	}
+	return c.replyOKUnless(err)
+}
+
+func lrem(c *Session, args [][]byte) error {
+	limit, err := parseBounded(args[2], -math.MaxInt64, math.MaxInt64)
+	if err != nil {
+		return err
+	}
+	o, l, err := as[list](c.write(args[1]))
+	if err != nil {
+		return err
+	}
+	start, removed := listEnd(limit >= 0), int64(0)
+	for range l.length {
+		if element := l.pop(start); element == string(args[3]) && (limit == 0 || removed < max(limit, -limit)) {
+			removed++
+		} else {
+			l.push(!start, element)
+		}
+	}
+	if removed > 0 {
+		c.changed(o, eventList, "lrem")
+	}
+	c.replyInt(removed)
+	return nil
+}
+
+func linsert(c *Session, args [][]byte) error {
+	after, err := parseSwitch(args[2], "after", "before")
+	if err != nil {
+		return err
+	}
+	o, l, err := as[list](c.write(args[1]))
+	if err != nil {
+		return err
+	}
+	elements := l.slice(0, l.length)
+	i := slices.Index(elements, string(args[3]))
+	if i < 0 {
+		c.replyCount(-min(l.length, 1))
+		return nil
+	}
+	if after {
+		i++
+	}
+	l.replace(slices.Insert(elements, i, string(args[4])))
+	c.changed(o, eventList, "linsert")
+	c.replyCount(l.length)
+	return nil
+}
+
+func lmove(c *Session, args [][]byte) error {
+	from, err := parseSwitch(args[3], "left", "right")
+	if err != nil {
+		return err
+	}
+	to, err := parseSwitch(args[4], "left", "right")
+	if err != nil {
+		return err
+	}
+	return c.moveElement(args[1], args[2], listEnd(from), listEnd(to))
+}
+
+// moveElement settles the source last, so a list that is rotated never becomes
+// empty, and keeps its deadline.
+func (c *Session) moveElement(sourceKey, targetKey []byte, from, to listEnd) error {
+	source, sourceList, err := as[list](c.write(sourceKey))
+	if err != nil {
+		return err
+	}
+	if source == nil {
+		c.replyNull()
+		return nil
+	}
+	target, targetList, err := as[list](c.write(targetKey))
+	if err != nil {
+		return err
+	}
+	element := sourceList.pop(from)
+	targetList.push(to, element)
+	c.changed(c.ensure(target, targetKey, targetList), eventList, to.event("push"))
+	c.changed(source, eventList, from.event("pop"))
+	c.replyString(element)
+	return nil
+}

@@ -1,0 +1,122 @@
+package reference
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/evictbench/evictbench/internal/resp"
+	"github.com/evictbench/evictbench/reference/cache"
+	"github.com/evictbench/evictbench/reference/internal/script"
+)
+
+// scriptRun is a script in progress. It borrows its client's session.
+type scriptRun struct {
+	client   *Session
+	flags    script.Flags
+	readOnly bool
+	wrote    atomic.Bool
+	stop     context.CancelCauseFunc
+}
+
+func (r *scriptRun) evaluate(s *script.Script, keys, args [][]byte) (resp.Value, error) {
+	c, all := r.client, &r.client.engine.scripts
+	var ctx context.Context
+	ctx, r.stop = context.WithCancelCause(all.lifetime)
+	defer r.stop(nil)
+	all.running.Store(r)
+	defer all.running.Store(nil)
+
+	out, db := c.out, c.dbNumber
+	defer func() { c.out, c.dbNumber, c.resp3 = out, db, c.negotiated3 }()
+	c.out = nil
+	limit := time.Duration(min(c.engine.settings.scriptMillis, 1<<30)) * time.Millisecond
+	return all.runner.Run(ctx, s, script.Request{Keys: keys, Args: args, Call: r.call, Limit: limit})
+}
+
+// call is redis.call: it returns the reply as it would be on the wire.
+func (r *scriptRun) call(args [][]byte, resp3 bool) []byte {
+	c := r.client
+	c.out, c.resp3 = c.out[:0], resp3
+	if cmd, err := r.admit(args); err != nil {
+		c.replyError(err)
+	} else {
+		c.call(cmd, args)
+		c.limitReply(0)
+	}
+	return c.out
+}
+
+// admit refuses a script without flags for lack of memory only at its first
+// write, so that it never stops half done.
+func (r *scriptRun) admit(args [][]byte) (*command, error) {
+	e := r.client.engine
+	cmd, err := e.resolve(args)
+	switch {
+	case cmd == nil:
+		return nil, errorf("Unknown Redis command called from script")
+	case err != nil:
+		err = errorf("Wrong number of args calling Redis command from script")
+	case cmd.flags&noScript != 0:
+		err = errorf("This Redis command is not allowed from script")
+	case r.readOnly && cmd.flags&(writes|publishes) != 0:
+		err = errorf("Write commands are not allowed from read-only scripts.")
+	case e.room == cache.OutOfMemory && cmd.flags&grows != 0 && !r.flags.Declared && !r.wrote.Load():
+		err = errOutOfMemory
+	case cmd.flags&writes != 0:
+		r.wrote.Store(true)
+	}
+	if err != nil {
+		cmd.rejected++
+	}
+	return cmd, err
+}
+
+// kill is SCRIPT KILL for the running script, and is safe from any goroutine.
+// It returns the reply, or nil if no script is running.
+func (s *scripts) kill() []byte {
+	switch r := s.running.Load(); {
+	case r == nil:
+		return nil
+	case r.wrote.Load():
+		return resp.AppendLine(nil, resp.Error, "UNKILLABLE Sorry the script already executed write commands against the dataset. "+
+			"It will be stopped at busy-reply-threshold.")
+	default:
+		r.stop(errors.New("Script killed by user with SCRIPT KILL...")) //nolint:staticcheck,revive // the words of Redis
+		return resp.AppendLine(nil, resp.Simple, "OK")
+	}
+}
+
+// replyWith writes a script's result in the client's protocol.
+func (c *Session) replyWith(v resp.Value) {
+	switch v.Kind {
+	case resp.Null:
+		c.replyNull()
+	case resp.Error:
+		c.replyError(replyError(v.Text))
+	case resp.Simple:
+		c.replyStatus(lineBreaks.Replace(v.Text))
+	case resp.Bulk:
+		c.replyString(v.Text)
+	case resp.Double, resp.BigNumber:
+		c.replyNumeral(v.Kind, lineBreaks.Replace(v.Text))
+	case resp.Verbatim:
+		c.replyVerbatim(v.Text[:3], v.Text[4:])
+	case resp.Integer, resp.Boolean:
+		if c.resp3 {
+			c.out = resp.AppendValue(c.out, v)
+		} else {
+			c.replyInt(v.Int)
+		}
+	default:
+		count := len(v.Elems)
+		if v.Kind == resp.Map {
+			count /= 2
+		}
+		c.replyAggregate(v.Kind, count)
+		for _, elem := range v.Elems {
+			c.replyWith(elem)
+		}
+	}
+}

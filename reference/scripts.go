@@ -1,0 +1,152 @@
+package reference
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+
+	"github.com/evictbench/evictbench/reference/internal/dict"
+	"github.com/evictbench/evictbench/reference/internal/script"
+)
+
+func scriptCommands() []commandSpec {
+	const evaluates = noScript | runsScript
+	return []commandSpec{
+		{"eval", -3, evaluates, eval},
+		{"evalsha", -3, evaluates, eval},
+		{"eval_ro", -3, evaluates | reads, eval},
+		{"evalsha_ro", -3, evaluates | reads, eval},
+		{"script|load", 3, noScript, scriptLoad},
+		{"script|exists", -3, noScript, scriptExists},
+		{"script|flush", -2, noScript, scriptFlush},
+		{"script|kill", 2, noScript, refuse("NOTBUSY No scripts in execution right now.")},
+	}
+}
+
+// keptEvalScripts is how many scripts stay cached that only EVAL has seen.
+const keptEvalScripts = 500
+
+type scripts struct {
+	lifetime context.Context // ends when the server closes
+	runner   script.Runner
+	bySHA    map[string]*script.Script
+	byAge    dict.Dict[struct{}] // those that may be dropped, least recently used first
+	running  atomic.Pointer[scriptRun]
+}
+
+func (s *scripts) busy() bool { return s.running.Load() != nil }
+
+// load compiles a script unless it is cached.
+func (e *Engine) load(source []byte, keep bool) (*script.Script, error) {
+	s, sha := &e.scripts, script.SHA(source)
+	if keep {
+		s.byAge.Delete([]byte(sha))
+	}
+	if cached := s.cached(sha); cached != nil {
+		return cached, nil
+	}
+	compiled, err := script.Compile(source)
+	if err != nil {
+		return nil, errorf("%v", err)
+	}
+	if s.bySHA[sha] = compiled; !keep {
+		s.byAge.Add(sha, struct{}{})
+	}
+	if s.byAge.Len() > keptEvalScripts {
+		oldest := s.byAge.Names()[0]
+		s.byAge.Delete([]byte(oldest))
+		delete(s.bySHA, oldest)
+		e.stats.evictedScripts++
+	}
+	return compiled, nil
+}
+
+// cached returns a script or nil, and counts that as a use.
+func (s *scripts) cached(sha string) *script.Script {
+	if _, droppable := s.byAge.Delete([]byte(sha)); droppable {
+		s.byAge.Add(sha, struct{}{})
+	}
+	return s.bySHA[sha]
+}
+
+func scriptLoad(c *Session, args [][]byte) error {
+	loaded, err := c.engine.load(args[2], true)
+	if err == nil {
+		c.replyString(loaded.SHA)
+	}
+	return err
+}
+
+func scriptExists(c *Session, args [][]byte) error {
+	c.replyArray(len(args[2:]))
+	for _, sha := range args[2:] {
+		c.replyFlag(c.engine.scripts.bySHA[keyword(sha)] != nil)
+	}
+	return nil
+}
+
+func scriptFlush(c *Session, args [][]byte) error {
+	if !isFlushMode(args[2:]) {
+		return errorf("SCRIPT FLUSH only support SYNC|ASYNC option")
+	}
+	s := &c.engine.scripts
+	clear(s.bySHA)
+	s.byAge, s.runner = dict.Dict[struct{}]{}, script.Runner{}
+	c.replyOK()
+	return nil
+}
+
+func takesSHA(cmd *command) bool { return strings.HasPrefix(cmd.name, "evalsha") }
+
+// scriptMayGrow holds of a script whose first line declares flags, and neither
+// no-writes nor allow-oom. It is refused before it starts.
+func (c *Session) scriptMayGrow(cmd *command, sourceOrSHA []byte) bool {
+	var flags script.Flags
+	if !takesSHA(cmd) {
+		flags, _ = script.ParseFlags(sourceOrSHA)
+	} else if cached := c.engine.scripts.bySHA[keyword(sourceOrSHA)]; cached != nil {
+		flags = cached.Flags
+	}
+	return flags.Declared && !flags.NoWrites && !flags.AllowOOM
+}
+
+func (c *Session) findScript(sourceOrSHA []byte) (*script.Script, error) {
+	if !takesSHA(c.command) {
+		return c.engine.load(sourceOrSHA, false)
+	}
+	if cached := c.engine.scripts.cached(keyword(sourceOrSHA)); cached != nil {
+		return cached, nil
+	}
+	return nil, errNoScript
+}
+
+const errNoScript replyError = "NOSCRIPT No matching script. Please use EVAL."
+
+func eval(c *Session, args [][]byte) error {
+	const shaBytes = 40
+	keyCount, err := parseInt(args[2])
+	switch {
+	case takesSHA(c.command) && len(args[1]) != shaBytes:
+		return errNoScript
+	case err != nil:
+		return err
+	case keyCount > int64(len(args[3:])):
+		return errorf("Number of keys can't be greater than number of args")
+	case keyCount < 0:
+		return errorf("Number of keys can't be negative")
+	}
+	found, err := c.findScript(args[1])
+	if err != nil {
+		return err
+	}
+	readOnlyCommand := c.command.flags&reads != 0
+	if readOnlyCommand && found.Flags.Declared && !found.Flags.NoWrites {
+		return errorf("Can not execute a script with write flag using *_ro command.")
+	}
+	run := &scriptRun{client: c, flags: found.Flags, readOnly: readOnlyCommand || found.Flags.NoWrites}
+	result, err := run.evaluate(found, args[3:3+keyCount], args[3+keyCount:])
+	if err == nil {
+		c.replyWith(result)
+	}
+	return err
+}

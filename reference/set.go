@@ -1,0 +1,219 @@
+package reference
+
+import (
+	"slices"
+
+	"github.com/evictbench/evictbench/internal/resp"
+)
+
+func setCommands() []commandSpec {
+	return []commandSpec{
+		{"sadd", -3, adds, sadd},
+		{"srem", -3, writes, srem},
+		{"smove", 4, writes, smove},
+		{"spop", -2, writes, spop},
+		{"scard", 2, reads, countOf[set]},
+		{"sismember", 3, reads, sismember},
+		{"smismember", -3, reads, sismember},
+		{"smembers", 2, reads, smembers},
+		{"srandmember", -2, reads, srandmember},
+		{"sscan", -3, reads, scanCollection[set]},
+		{"sunion", -2, reads, combineSets(union)},
+		{"sinter", -2, reads, combineSets(intersection)},
+		{"sdiff", -2, reads, combineSets(difference)},
+		{"sunionstore", -3, adds, storeSets(union)},
+		{"sinterstore", -3, adds, storeSets(intersection)},
+		{"sdiffstore", -3, adds, storeSets(difference)},
+	}
+}
+
+func (c *Session) replySet(members []string) {
+	c.replyAggregate(resp.Set, len(members))
+	c.replyEach(members)
+}
+
+func sadd(c *Session, args [][]byte) error {
+	o, s, err := as[set](c.write(args[1]))
+	if err == nil && c.replyHowMany(args[2:], s.add) > 0 {
+		c.changed(c.ensure(o, args[1], s), eventSet, "sadd")
+	}
+	return err
+}
+
+func srem(c *Session, args [][]byte) error {
+	o, s, err := as[set](c.write(args[1]))
+	if err == nil {
+		c.removeEach(o, args[2:], s.remove, eventSet, "srem")
+	}
+	return err
+}
+
+func smove(c *Session, args [][]byte) error {
+	source, from, sourceErr := as[set](c.write(args[1]))
+	target, to, targetErr := as[set](c.write(args[2]))
+	if sourceErr != nil || source != nil && targetErr != nil {
+		return errWrongType
+	}
+	member := args[3]
+	present := from.members.Has(member)
+	if present && source != target {
+		from.remove(member)
+		c.changed(source, eventSet, "srem")
+		if to.add(member) {
+			c.changed(c.ensure(target, args[2], to), eventSet, "sadd")
+		}
+	}
+	c.replyFlag(present)
+	return nil
+}
+
+// optionalCount reads the count of SPOP, SRANDMEMBER or ZPOPMIN, which is 1 if absent.
+func optionalCount(args [][]byte, parse func([]byte) (int, error)) (int, error) {
+	switch len(args) {
+	case 2:
+		return 1, nil
+	case 3:
+		return parse(args[2])
+	}
+	return 0, errSyntax
+}
+
+func spop(c *Session, args [][]byte) error {
+	count, err := optionalCount(args, parseCount)
+	if err != nil {
+		return err
+	}
+	o, s, err := as[set](c.write(args[1]))
+	if err != nil {
+		return err
+	}
+	members := s.members.Sample(c.engine.random, count)
+	for _, member := range members {
+		s.remove([]byte(member))
+	}
+	if len(members) > 0 {
+		c.changed(o, eventSet, "spop")
+	}
+	if len(args) == 2 {
+		c.replyFirst(members)
+	} else {
+		c.replySet(members)
+	}
+	return nil
+}
+
+func sismember(c *Session, args [][]byte) error {
+	_, s, err := as[set](c.read(args[1]))
+	if err != nil {
+		return err
+	}
+	if c.command.name == "smismember" {
+		c.replyArray(len(args[2:]))
+	}
+	for _, member := range args[2:] {
+		c.replyFlag(s.members.Has(member))
+	}
+	return nil
+}
+
+func smembers(c *Session, args [][]byte) error {
+	_, s, err := as[set](c.read(args[1]))
+	if err == nil {
+		c.replySet(s.list())
+	}
+	return err
+}
+
+func srandmember(c *Session, args [][]byte) error {
+	count, err := optionalCount(args, parseDraws)
+	if err != nil {
+		return err
+	}
+	_, s, err := as[set](c.read(args[1]))
+	if err != nil {
+		return err
+	}
+	if members := draw(&s.members, c.engine.random, count); len(args) == 2 {
+		c.replyFirst(members)
+	} else {
+		c.replyStrings(members)
+	}
+	return nil
+}
+
+type setOperation int
+
+const (
+	union setOperation = iota
+	intersection
+	difference
+)
+
+// members is a source of a set operation: a set, or a sorted set.
+type members interface {
+	collection
+	list() []string
+	score(member []byte) (float64, bool)
+}
+
+// score makes a set count as a sorted set whose scores are all 1.
+func (s *set) score(member []byte) (float64, bool) { return 1, s.members.Has(member) }
+
+// apply passes each member of the result to add. In a union, it does so once
+// for each source that has the member, with the position of that source.
+func (op setOperation) apply(sources []members, add func(source int, member []byte)) {
+	if op == intersection {
+		sources = slices.Clone(sources)
+		slices.SortStableFunc(sources, func(a, b members) int { return a.count() - b.count() })
+	}
+	walked, tested := sources[:1], sources[1:]
+	if op == union {
+		walked, tested = sources, nil
+	}
+	for i, source := range walked {
+		for _, name := range source.list() {
+			member := []byte(name)
+			excludes := func(other members) bool {
+				_, has := other.score(member)
+				return has == (op == difference)
+			}
+			if !slices.ContainsFunc(tested, excludes) {
+				add(i, member)
+			}
+		}
+	}
+}
+
+func (c *Session) combine(op setOperation, keys [][]byte) (*set, error) {
+	sources := make([]members, len(keys))
+	for i, key := range keys {
+		_, s, err := as[set](c.read(key))
+		if err != nil {
+			return nil, err
+		}
+		sources[i] = s
+	}
+	result := new(set)
+	op.apply(sources, func(_ int, member []byte) { result.add(member) })
+	return result, nil
+}
+
+func combineSets(op setOperation) handler {
+	return func(c *Session, args [][]byte) error {
+		result, err := c.combine(op, args[1:])
+		if err == nil {
+			c.replySet(result.list())
+		}
+		return err
+	}
+}
+
+func storeSets(op setOperation) handler {
+	return func(c *Session, args [][]byte) error {
+		result, err := c.combine(op, args[2:])
+		if err == nil {
+			c.storeResult(args[1], result, eventSet, c.command.name)
+		}
+		return err
+	}
+}

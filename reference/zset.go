@@ -1,0 +1,254 @@
+package reference
+
+import (
+	"math"
+	"slices"
+
+	"github.com/evictbench/evictbench/reference/internal/number"
+	"github.com/evictbench/evictbench/reference/internal/ranking"
+)
+
+func sortedSetCommands() []commandSpec {
+	return []commandSpec{
+		{"zadd", -4, adds, zadd},
+		{"zincrby", 4, adds, zadd},
+		{"zrem", -3, writes, zrem},
+		{"zpopmin", -2, writes, zpop(false)},
+		{"zpopmax", -2, writes, zpop(true)},
+		{"zcard", 2, reads, countOf[sortedSet]},
+		{"zscore", 3, reads, zscore},
+		{"zmscore", -3, reads, zscore},
+		{"zrank", -3, reads, zrank(false)},
+		{"zrevrank", -3, reads, zrank(true)},
+		{"zscan", -3, reads, scanCollection[sortedSet]},
+		{"zrange", -4, reads, zrange(rangeQuery{open: true})},
+		{"zrevrange", -4, reads, zrange(rangeQuery{reverse: true})},
+		{"zrangebyscore", -4, reads, zrange(rangeQuery{by: byScore})},
+		{"zrevrangebyscore", -4, reads, zrange(rangeQuery{by: byScore, reverse: true})},
+		{"zrangebylex", -4, reads, zrange(rangeQuery{by: byName})},
+		{"zrevrangebylex", -4, reads, zrange(rangeQuery{by: byName, reverse: true})},
+		{"zrangestore", -5, adds, zrangestore},
+		{"zcount", 4, reads, zcount(byScore)},
+		{"zlexcount", 4, reads, zcount(byName)},
+		{"zremrangebyrank", 4, writes, zremrange(byRank)},
+		{"zremrangebyscore", 4, writes, zremrange(byScore)},
+		{"zremrangebylex", 4, writes, zremrange(byName)},
+		{"zunionstore", -4, adds, storeSortedSets(union)},
+		{"zinterstore", -4, adds, storeSortedSets(intersection)},
+		{"zdiffstore", -4, adds, storeSortedSets(difference)},
+	}
+}
+
+// addition is a request of ZADD or ZINCRBY.
+type addition struct {
+	condition
+	countChanged, increment bool
+	pairs                   [][]byte
+	scores                  []float64
+}
+
+func (a *addition) parse(args [][]byte) error {
+	for a.pairs = args; len(a.pairs) > 0; a.pairs = a.pairs[1:] {
+		if option := keyword(a.pairs[0]); option == "ch" {
+			a.countChanged = true
+		} else if option == "incr" {
+			a.increment = true
+		} else if !a.add(option) {
+			break
+		}
+	}
+	switch {
+	case len(a.pairs) == 0 || len(a.pairs)%2 != 0:
+		return errSyntax
+	case a.nx && a.xx:
+		return errorf("XX and NX options at the same time are not compatible")
+	case a.nx && (a.gt || a.lt) || a.gt && a.lt:
+		return errorf("GT, LT, and/or NX options at the same time are not compatible")
+	case a.increment && len(a.pairs) > 2:
+		return errorf("INCR option supports a single increment-element pair")
+	}
+	for pair := range slices.Chunk(a.pairs, 2) {
+		score, ok := number.ParseDouble(string(pair[0]))
+		if !ok {
+			return errNotFloat
+		}
+		a.scores = append(a.scores, score)
+	}
+	return nil
+}
+
+// apply reports how many members passed the condition, and how many of those
+// were new or got another score.
+func (a *addition) apply(z *sortedSet) (passed, changed int, err error) {
+	for i, score := range a.scores {
+		member := a.pairs[2*i+1]
+		old, found := z.score(member)
+		if found && a.nx || !found && a.xx {
+			continue
+		}
+		if a.increment && found {
+			score += old
+		}
+		if math.IsNaN(score) {
+			return 0, 0, errorf("resulting score is not a number (NaN)")
+		}
+		if found && (a.gt && score <= old || a.lt && score >= old) {
+			continue
+		}
+		if passed++; !found || score != old {
+			z.put(member, score)
+			changed++
+		}
+	}
+	return passed, changed, nil
+}
+
+func zadd(c *Session, args [][]byte) error {
+	a := addition{increment: c.command.name == "zincrby"}
+	if err := a.parse(args[2:]); err != nil {
+		return err
+	}
+	o, z, err := as[sortedSet](c.write(args[1]))
+	if err != nil {
+		return err
+	}
+	before, event := z.count(), "zadd"
+	passed, changed, err := a.apply(z)
+	switch {
+	case err != nil:
+		return err
+	case a.increment && passed == 0:
+		c.replyNull()
+	case a.increment:
+		event = "zincr"
+		c.replyScore(z, a.pairs[1])
+	case a.countChanged:
+		c.replyCount(changed)
+	default:
+		c.replyCount(z.count() - before)
+	}
+	if changed > 0 {
+		c.changed(c.ensure(o, args[1], z), eventSortedSet, event)
+	}
+	return nil
+}
+
+func zrem(c *Session, args [][]byte) error {
+	o, z, err := as[sortedSet](c.write(args[1]))
+	if err == nil {
+		c.removeEach(o, args[2:], z.remove, eventSortedSet, "zrem")
+	}
+	return err
+}
+
+func zpop(highest bool) handler {
+	return func(c *Session, args [][]byte) error {
+		count, err := optionalCount(args, parseCount)
+		if err != nil {
+			return err
+		}
+		o, z, err := as[sortedSet](c.write(args[1]))
+		if err != nil {
+			return err
+		}
+		entries := z.between(0, min(count, z.count()), highest)
+		if len(args) == 2 && len(entries) == 1 {
+			c.replyArray(2)
+			c.replyEntry(entries[0])
+		} else {
+			c.replyEntries(entries, true)
+		}
+		if z.removeAll(entries); len(entries) > 0 {
+			c.changed(o, eventSortedSet, c.command.name)
+		}
+		return nil
+	}
+}
+
+func (c *Session) replyScore(z *sortedSet, member []byte) {
+	if score, found := z.score(member); found {
+		c.replyDouble(score)
+	} else {
+		c.replyNull()
+	}
+}
+
+func (c *Session) replyEntry(e ranking.Entry) {
+	c.replyString(e.Member)
+	c.replyDouble(e.Score)
+}
+
+func (c *Session) replyEntries(entries []ranking.Entry, withScores bool) {
+	if !withScores {
+		c.replyArray(len(entries))
+		for _, e := range entries {
+			c.replyString(e.Member)
+		}
+		return
+	}
+	c.replyPairs(len(entries))
+	for _, e := range entries {
+		c.replyPair()
+		c.replyEntry(e)
+	}
+}
+
+func zscore(c *Session, args [][]byte) error {
+	_, z, err := as[sortedSet](c.read(args[1]))
+	if err != nil {
+		return err
+	}
+	if c.command.name == "zmscore" {
+		c.replyArray(len(args[2:]))
+	}
+	for _, member := range args[2:] {
+		c.replyScore(z, member)
+	}
+	return nil
+}
+
+func zrank(reverse bool) handler {
+	return func(c *Session, args [][]byte) error {
+		withScore := len(args) == 4
+		if len(args) > 4 {
+			return errArity(c.command.name)
+		}
+		if withScore && keyword(args[3]) != "withscore" {
+			return errSyntax
+		}
+		_, z, err := as[sortedSet](c.read(args[1]))
+		if err != nil {
+			return err
+		}
+		switch e, found := z.entries.Get(args[2]); {
+		case found && withScore:
+			c.replyArray(2)
+			c.replyCount(z.rank(*e, reverse))
+			c.replyDouble(e.Score)
+		case found:
+			c.replyCount(z.rank(*e, reverse))
+		case withScore:
+			c.replyNullArray()
+		default:
+			c.replyNull()
+		}
+		return nil
+	}
+}
+
+func (z *sortedSet) rank(e ranking.Entry, reverse bool) int {
+	if reverse {
+		return z.count() - 1 - z.rank(e, false)
+	}
+	return z.order.Count(func(other ranking.Entry) bool { return other.Before(e) })
+}
+
+// between returns the entries of a range of ranks, which count from the highest if reverse.
+func (z *sortedSet) between(from, to int, reverse bool) []ranking.Entry {
+	if !reverse {
+		return z.order.Slice(from, to)
+	}
+	entries := z.order.Slice(z.count()-to, z.count()-from)
+	slices.Reverse(entries)
+	return entries
+}

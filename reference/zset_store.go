@@ -1,0 +1,134 @@
+package reference
+
+import (
+	"math"
+	"slices"
+
+	"github.com/evictbench/evictbench/reference/internal/number"
+)
+
+// weightedSource is a key of ZUNIONSTORE or ZINTERSTORE.
+type weightedSource struct {
+	members
+	weight float64
+}
+
+// combination is a request of ZUNIONSTORE, ZINTERSTORE or ZDIFFSTORE.
+type combination struct {
+	op        setOperation
+	sources   []weightedSource
+	aggregate string
+}
+
+func (b *combination) lookUp(c *Session, keys [][]byte) error {
+	for _, key := range keys {
+		source := weightedSource{new(set), 1}
+		if o := c.read(key); o != nil {
+			var ok bool
+			if source.members, ok = o.items.(members); !ok {
+				return errWrongType
+			}
+		}
+		b.sources = append(b.sources, source)
+	}
+	return nil
+}
+
+func (b *combination) parseOptions(args [][]byte) error {
+	for len(args) > 0 {
+		option := keyword(args[0])
+		switch args = args[1:]; {
+		case b.op == difference:
+			return errSyntax
+		case option == "weights" && len(args) >= len(b.sources):
+			for i := range b.sources {
+				var ok bool
+				if b.sources[i].weight, ok = number.ParseDouble(string(args[i])); !ok {
+					return errorf("weight value is not a float")
+				}
+			}
+			args = args[len(b.sources):]
+		case option == "aggregate" && len(args) > 0 && slices.Contains([]string{"sum", "min", "max", "count"}, keyword(args[0])):
+			b.aggregate, args = keyword(args[0]), args[1:]
+		default:
+			return errSyntax
+		}
+	}
+	return nil
+}
+
+// fold adds a member's score in one source to the result. Whatever is not a
+// number, such as infinity less infinity, counts as 0.
+func (b *combination) fold(result *sortedSet, source weightedSource, member []byte) {
+	score, found := source.score(member)
+	if !found {
+		return
+	}
+	if b.aggregate == "count" {
+		score = 1
+	}
+	score = zeroIfNaN(score * source.weight)
+	switch total, found := result.score(member); {
+	case !found:
+	case b.aggregate == "min":
+		score = min(score, total)
+	case b.aggregate == "max":
+		score = max(score, total)
+	default:
+		score = zeroIfNaN(score + total)
+	}
+	result.put(member, score)
+}
+
+func zeroIfNaN(f float64) float64 {
+	if math.IsNaN(f) {
+		return 0
+	}
+	return f
+}
+
+// result takes the smallest source first, as Redis does, since the order of a
+// sum shows in its last digits.
+func (b *combination) result() *sortedSet {
+	if b.op != difference {
+		slices.SortStableFunc(b.sources, func(x, y weightedSource) int { return x.count() - y.count() })
+	}
+	result := new(sortedSet)
+	plain := make([]members, len(b.sources))
+	for i, source := range b.sources {
+		plain[i] = source.members
+	}
+	b.op.apply(plain, func(from int, member []byte) {
+		contributors := b.sources[from : from+1]
+		if b.op == intersection {
+			contributors = b.sources
+		}
+		for _, source := range contributors {
+			b.fold(result, source, member)
+		}
+	})
+	return result
+}
+
+func storeSortedSets(op setOperation) handler {
+	return func(c *Session, args [][]byte) error {
+		count, err := parseInt(args[2])
+		switch rest := args[3:]; {
+		case err != nil:
+			return err
+		case count < 1:
+			return errorf("at least 1 input key is needed for '%s' command", c.command.name)
+		case count > int64(len(rest)):
+			return errSyntax
+		}
+		b := combination{op: op}
+		if err := b.lookUp(c, args[3:3+count]); err != nil {
+			return err
+		}
+		if err := b.parseOptions(args[3+count:]); err != nil {
+			return err
+		}
+		c.storeResult(args[1], b.result(), eventSortedSet, c.command.name)
+		return nil
+	}
+}

@@ -1,0 +1,88 @@
+package reference
+
+import (
+	"github.com/evictbench/evictbench/reference/internal/dict"
+	"github.com/evictbench/evictbench/reference/internal/number"
+	"github.com/evictbench/evictbench/reference/internal/ranking"
+)
+
+// sortedSet is the value of a sorted set.
+type sortedSet struct {
+	entries dict.Dict[*ranking.Entry]
+	order   ranking.Ranking
+	size    footprint
+}
+
+func (z *sortedSet) typeName() string { return "zset" }
+func (z *sortedSet) count() int       { return z.entries.Len() }
+func (z *sortedSet) memory() int64    { return z.size.estimate(z.count(), 6, 72) }
+func (z *sortedSet) encoding() string { return z.size.encodingOr("skiplist") }
+
+func (z *sortedSet) clone() collection {
+	twin := sortedSetOf(z.order.Slice(0, z.count()))
+	twin.size = z.size
+	return twin
+}
+
+func sortedSetOf(entries []ranking.Entry) *sortedSet {
+	z := new(sortedSet)
+	for _, e := range entries {
+		z.put([]byte(e.Member), e.Score)
+	}
+	return z
+}
+
+func (z *sortedSet) score(member []byte) (float64, bool) {
+	if e, found := z.entries.Get(member); found {
+		return e.Score, true
+	}
+	return 0, false
+}
+
+func (z *sortedSet) put(member []byte, score float64) {
+	e, found := z.entries.Get(member)
+	if found {
+		z.order.Delete(*e)
+	} else {
+		e = &ranking.Entry{Member: string(member)}
+		z.entries.Add(e.Member, e)
+		z.size.grow(e.Member, z.count(), packedMembers)
+	}
+	e.Score = score
+	z.order.Insert(*e)
+}
+
+func (z *sortedSet) remove(member []byte) bool {
+	e, found := z.entries.Delete(member)
+	if found {
+		z.order.Delete(*e)
+		z.size.shrink(e.Member)
+	}
+	return found
+}
+
+func (z *sortedSet) removeAll(entries []ranking.Entry) {
+	for _, e := range entries {
+		z.remove([]byte(e.Member))
+	}
+}
+
+func (z *sortedSet) list() []string {
+	members := make([]string, z.count())
+	for i, e := range z.order.Slice(0, z.count()) {
+		members[i] = e.Member
+	}
+	return members
+}
+
+func (z *sortedSet) scan(cursor uint64, count int) ([]string, uint64) {
+	if z.size.unpacked {
+		return z.entries.Scan(cursor, count)
+	}
+	return z.list(), 0
+}
+
+func (z *sortedSet) appendEntry(texts []string, name string, _ int64) []string {
+	score, _ := z.score([]byte(name))
+	return append(texts, name, number.FormatDouble(score))
+}
