@@ -48,13 +48,14 @@ func (c *Session) ensure(o *object, key []byte, items collection) *object {
 // or deletes it if the result is empty, and replies with the count.
 func (c *Session) storeResult(key []byte, result collection, class eventClass, event string) {
 	c.replyCount(result.count())
-	o := c.write(key)
 	if result.count() == 0 {
-		if o != nil {
+		// Redis announces this as a deletion even if the key had expired.
+		if o, found := c.db().keys.Get(key); found {
 			c.delete(o)
 		}
 		return
 	}
+	o := c.write(key)
 	if o != nil {
 		c.overwrite(o, result.typeName(), false)
 		o.text, o.items = nil, result

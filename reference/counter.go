@@ -92,6 +92,7 @@ func incrbyfloat(c *Session, args [][]byte) error {
 		return errNotFinite
 	}
 	o = c.updateString(args[1], o, []byte(number.FormatExtended(sum)))
+	o.form = decimal
 	c.changed(o, eventString, "incrbyfloat")
 	c.replyText(o)
 	return nil

@@ -66,14 +66,25 @@ func (c *Session) oneField(o *object, name []byte) (*object, *hash, *field, erro
 		return nil, nil, nil, err
 	}
 	f, reclaimed := c.liveField(h, name)
-	if reclaimed && h.count() == 0 {
-		c.delete(o)
+	if reclaimed {
+		c.settleReclaimed(o, 1)
+	}
+	if h.count() == 0 {
 		return nil, new(hash), nil, nil
 	}
-	if reclaimed {
-		c.changed(o, eventHash, "hexpired")
-	}
 	return o, h, f, nil
+}
+
+// settleReclaimed follows a read that reclaimed that many fields. The one that
+// empties the hash is announced only as the deletion of the key.
+func (c *Session) settleReclaimed(o *object, fields int) {
+	if fields == 0 {
+		return
+	}
+	if fields > 1 || o.items.count() > 0 {
+		c.notify(eventHash, "hexpired", o)
+	}
+	c.settle(o)
 }
 
 // putField sets one field of a hash that may be new, and keeps its deadline.
@@ -206,8 +217,7 @@ func (c *Session) announce(o *object, events fieldEvents) {
 }
 
 // replyFields replies with the value of each field, and hands the live ones to then.
-func (c *Session) replyFields(o *object, h *hash, names [][]byte, then func(*field, *fieldEvents)) {
-	var events fieldEvents
+func (c *Session) replyFields(h *hash, names [][]byte, then func(*field, *fieldEvents)) (events fieldEvents) {
 	c.replyArray(len(names))
 	for _, name := range names {
 		f, reclaimed := c.liveField(h, name)
@@ -216,15 +226,18 @@ func (c *Session) replyFields(o *object, h *hash, names [][]byte, then func(*fie
 			then(f, &events)
 		}
 	}
-	c.announce(o, events)
+	return events
 }
 
 func hmget(c *Session, args [][]byte) error {
 	o, h, err := as[hash](c.read(args[1]))
-	if err == nil {
-		c.replyFields(o, h, args[2:], func(*field, *fieldEvents) {})
+	if err != nil {
+		return err
 	}
-	return err
+	before := h.count()
+	c.replyFields(h, args[2:], func(*field, *fieldEvents) {})
+	c.settleReclaimed(o, before-h.count())
+	return nil
 }
 
 func listFields(names, values bool) handler {

@@ -57,6 +57,7 @@ func hexpire(unit timeUnit) handler {
 			return err
 		}
 		var events fieldEvents
+		h.everVolatile = true
 		c.replyArray(len(names))
 		for _, name := range names {
 			switch f := h.field(name); {
@@ -138,10 +139,11 @@ func hgetdel(c *Session, args [][]byte) error {
 	if err != nil {
 		return err
 	}
-	c.replyFields(o, h, names, func(f *field, events *fieldEvents) {
+	events := c.replyFields(h, names, func(f *field, events *fieldEvents) {
 		c.engine.removeField(f)
 		events.deleted = true
 	})
+	c.announce(o, events)
 	return nil
 }
 
@@ -154,7 +156,8 @@ func hgetex(c *Session, args [][]byte) error {
 	if err := options.parse(c, args[2:]); err != nil {
 		return err
 	}
-	c.replyFields(o, h, options.fields, func(f *field, events *fieldEvents) {
+	h.everVolatile = h.everVolatile || options.lifetime != ""
+	events := c.replyFields(h, options.fields, func(f *field, events *fieldEvents) {
 		if options.timed() {
 			c.timeField(f, options.deadline, events)
 		} else if options.lifetime == "persist" && f.deadline != 0 {
@@ -162,6 +165,7 @@ func hgetex(c *Session, args [][]byte) error {
 			events.persisted = true
 		}
 	})
+	c.announce(o, events)
 	return nil
 }
 
@@ -177,6 +181,7 @@ func hsetex(c *Session, args [][]byte) error {
 	var events fieldEvents
 	if events.set = c.fieldsPermit(h, &options, &events); events.set {
 		o = c.ensure(o, args[1], h)
+		h.everVolatile = h.everVolatile || options.timed()
 		for pair := range slices.Chunk(options.fields, 2) {
 			if f := h.put(pair[0], string(pair[1])); options.timed() {
 				c.timeField(f, options.deadline, &events)

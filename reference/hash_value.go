@@ -16,8 +16,8 @@ type hash struct {
 	fields       dict.Dict[*field]
 	size         footprint
 	key          *object
-	volatile     int // fields with a deadline
-	everVolatile bool
+	volatile     int  // fields with a deadline
+	everVolatile bool // a command has tried to set or clear deadlines
 }
 
 type field struct {
@@ -178,7 +178,7 @@ func (e *Engine) setFieldDeadline(f *field, deadline int64) {
 		h.volatile++
 	}
 	h.key.db.volatileHashes += min(h.volatile, 1)
-	if h.everVolatile = true; !h.size.unpacked {
+	if !h.size.unpacked {
 		h.fields.Delete([]byte(f.name))
 		h.fields.Add(f.name, f)
 	}

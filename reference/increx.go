@@ -19,53 +19,46 @@ type boundedIncrement struct {
 	onlyFirstTTL    bool // ENX
 }
 
+// parse finds faults in the order of Redis: options and step, bounds, time.
 func (b *boundedIncrement) parse(c *Session, args [][]byte) (err error) {
-	var bounds [2][]byte
-	seen := map[string]bool{}
+	given, values := map[string]string{}, map[string][]byte{} // by group
 	for i := 0; i < len(args); i++ {
 		option := keyword(args[i])
 		group, takesValue := incrementOptionGroup(option)
 		if takesValue {
 			i++
 		}
-		if group == "" || seen[group] || i == len(args) {
+		if group == "" || given[group] != "" || i == len(args) {
 			return errSyntax
 		}
-		seen[group] = true
-		switch option {
-		case "byint", "byfloat":
-			b.fractional = option == "byfloat"
-			if b.step, err = b.parseNumber(args[i], "Increment"); err == nil && b.step.IsInf() {
-				err = errorf("BYFLOAT increment cannot be Infinity")
+		given[group], values[group] = option, args[i]
+		b.saturate, b.persist, b.onlyFirstTTL = given["saturate"] != "", given["lifetime"] == "persist", given["enx"] != ""
+		if b.persist && b.onlyFirstTTL {
+			return errSyntax
+		}
+		if group == "step" {
+			if err := b.parseStep(option, args[i]); err != nil {
+				return err
 			}
-		case "lbound":
-			bounds[0] = args[i]
-		case "ubound":
-			bounds[1] = args[i]
-		case "saturate":
-			b.saturate = true
-		case "enx":
-			b.onlyFirstTTL = true
-		case "persist":
-			b.persist = true
-		default:
-			unit, _ := unitOption(option)
-			b.deadline, err = c.parseDeadline(args[i], unit, 1)
-		}
-		if err == nil && b.persist && b.onlyFirstTTL {
-			err = errSyntax
-		}
-		if err != nil {
-			return err
 		}
 	}
-	if err := b.parseBounds(bounds[0], bounds[1]); err != nil {
+	if err := b.parseBounds(values["lbound"], values["ubound"]); err != nil {
 		return err
 	}
-	if b.onlyFirstTTL && b.deadline == 0 {
-		return errorf("ENX flag requires an expiration")
+	if unit, timed := unitOption(given["lifetime"]); timed {
+		b.deadline, err = c.parseDeadline(values["lifetime"], unit, 1)
+	} else if b.onlyFirstTTL {
+		err = errorf("ENX flag requires an expiration")
 	}
-	return nil
+	return err
+}
+
+func (b *boundedIncrement) parseStep(option string, arg []byte) (err error) {
+	b.fractional = option == "byfloat"
+	if b.step, err = b.parseNumber(arg, "Increment"); err == nil && b.step.IsInf() {
+		return errorf("BYFLOAT increment cannot be Infinity")
+	}
+	return err
 }
 
 // incrementOptionGroup names the options of which only one may be given.
@@ -184,11 +177,11 @@ func (b *boundedIncrement) store(c *Session, key []byte, o *object, value *big.F
 		c.expireOnArrival(o)
 		return
 	}
+	o = c.updateString(key, o, []byte(number.FormatExtended(value)))
 	event := "incrby"
 	if b.fractional {
-		event = "incrbyfloat"
+		event, o.form = "incrbyfloat", decimal
 	}
-	o = c.updateString(key, o, []byte(number.FormatExtended(value)))
 	c.changed(o, eventString, event)
 	if b.deadline != 0 {
 		c.expireAt(o, b.deadline)

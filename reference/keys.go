@@ -183,7 +183,7 @@ func (c *Session) copyTo(source *object, db *database, name []byte, replace bool
 	if target != nil && !replace {
 		return false
 	}
-	o := &object{text: bytes.Clone(source.text), edited: source.edited}
+	o := &object{text: bytes.Clone(source.text), form: source.form}
 	if source.items != nil {
 		o.items = source.items.clone()
 	}

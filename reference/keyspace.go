@@ -15,12 +15,12 @@ type database struct {
 
 // object is a key and its value.
 type object struct {
-	name   string
-	text   []byte     // a string's value
-	items  collection // nil for a string
-	db     *database
-	id     cache.ID
-	edited bool // a string that was changed in place, which Redis stores apart from its key
+	name  string
+	text  []byte     // a string's value
+	items collection // nil for a string
+	db    *database
+	id    cache.ID
+	form  stringForm
 }
 
 func (o *object) typeName() string {
@@ -174,7 +174,7 @@ func (e *Engine) settle(o *object, by *Session) {
 func (c *Session) overwrite(o *object, typeName string, keepTTL bool) {
 	c.notifyOverwritten(o, o.typeName() != typeName)
 	c.engine.stopFieldTimers(o)
-	o.items, o.edited = nil, false
+	o.items = nil
 	if !keepTTL {
 		c.engine.cache.ClearDeadline(o.id)
 	}

@@ -12,7 +12,6 @@ const (
 	emptyServerBytes = 774_144
 	keyHeaderBytes   = 17
 	deadlineBytes    = 8
-	collisionBytes   = 5  // a key's mean share of the chain links of its table
 	embeddedBytes    = 41 // a name and a string up to this size share one allocation
 )
 
@@ -40,14 +39,23 @@ func stringBytes(length int) int64 {
 	return int64(header + length + 1)
 }
 
+// stringForm is how a string came to be, which decides how Redis stores it.
+type stringForm uint8
+
+const (
+	compact stringForm = iota // as a number if it is one, or else beside its key if it is short
+	decimal                   // the result of INCRBYFLOAT: never as a number
+	edited                    // changed in place: always apart from its key
+)
+
 func (o *object) encoding() string {
 	if o.items != nil {
 		return o.items.encoding()
 	}
-	if _, isInteger := resp.ParseInt(o.text); isInteger && !o.edited {
+	if _, isInteger := resp.ParseInt(o.text); isInteger && o.form == compact {
 		return "int"
 	}
-	if len(o.name)+len(o.text) <= embeddedBytes && !o.edited {
+	if len(o.name)+len(o.text) <= embeddedBytes && o.form != edited {
 		return "embstr"
 	}
 	return "raw"
@@ -70,7 +78,7 @@ func (o *object) memory(deadline int64) int64 {
 
 // chargedBytes is what a key counts against the limit. The cache adds the
 // deadline and the tables.
-func (o *object) chargedBytes() int64 { return o.memory(0) + collisionBytes }
+func (o *object) chargedBytes() int64 { return o.memory(0) }
 
 // footprint tracks a collection's size as it changes, and whether Redis would
 // still pack it into one allocation. Once unpacked, it stays so.

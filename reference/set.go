@@ -87,6 +87,9 @@ func spop(c *Session, args [][]byte) error {
 	if err != nil {
 		return err
 	}
+	if o != nil && len(args) == 3 && count >= s.count() {
+		c.read(args[1]) // Redis looks the set up again to return it whole
+	}
 	members := s.members.Sample(c.engine.random, count)
 	for _, member := range members {
 		s.remove([]byte(member))

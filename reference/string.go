@@ -56,8 +56,8 @@ func mget(c *Session, args [][]byte) error {
 
 // getex judges its time only once it has found the key.
 func getex(c *Session, args [][]byte) error {
-	options, err := parseStringOptions(args[2:], "persist")
-	if err != nil {
+	var options stringOptions
+	if err := options.parse(args[2:], "persist"); err != nil {
 		return err
 	}
 	o, text, err := asString(c.read(args[1]))
@@ -160,7 +160,7 @@ func (c *Session) editString(key []byte, o *object, size int) *object {
 	if o == nil {
 		o = c.updateString(key, nil, nil)
 	}
-	o.text, o.edited = append(o.text, make([]byte, max(size-len(o.text), 0))...), true
+	o.text, o.form = append(o.text, make([]byte, max(size-len(o.text), 0))...), edited
 	return o
 }
 
@@ -174,7 +174,7 @@ func appendString(c *Session, args [][]byte) error {
 	case o == nil:
 		o = c.updateString(args[1], nil, args[2])
 	default:
-		o.text, o.edited = append(text, args[2]...), true
+		o.text, o.form = append(text, args[2]...), edited
 	}
 	c.changed(o, eventString, "append")
 	c.replyCount(len(o.text))

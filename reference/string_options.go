@@ -11,40 +11,46 @@ import (
 // stringOptions are the options of SET, GETEX and MSETEX. An option may be
 // repeated, and then the last counts, but no two of a group may be mixed.
 type stringOptions struct {
-	condition string // nx, xx, or a comparison
-	operand   []byte
-	lifetime  string // keepttl, persist, or a unit
-	time      []byte
-	get       bool
+	presence   string // nx or xx
+	comparison string // ifeq and its kin; may come before a presence, but not after
+	operand    []byte
+	lifetime   string // keepttl, persist, or a unit
+	time       []byte
+	get        bool
 }
 
-// parseStringOptions accepts the units and the other options named.
-func parseStringOptions(args [][]byte, allowed ...string) (o stringOptions, err error) {
+// parse accepts the units and the other options named.
+func (o *stringOptions) parse(args [][]byte, allowed ...string) error {
 	for i := 0; i < len(args); i++ {
 		option := keyword(args[i])
 		_, isUnit := unitOption(option)
 		if !isUnit && !slices.Contains(allowed, option) {
-			return o, errSyntax
+			return errSyntax
 		}
-		if option == "get" {
+		var group *string
+		var value *[]byte
+		switch {
+		case option == "get":
 			o.get = true
 			continue
-		}
-		group, value := &o.condition, &o.operand
-		if isUnit || option == "keepttl" || option == "persist" {
+		case option == "nx" || option == "xx":
+			group = &o.presence
+		case option == "keepttl" || option == "persist":
+			group = &o.lifetime
+		case isUnit:
 			group, value = &o.lifetime, &o.time
+		case o.presence == "":
+			group, value = &o.comparison, &o.operand
 		}
-		if *group != "" && *group != option {
-			return o, errSyntax
+		if group == nil || *group != "" && *group != option || value != nil && i+1 == len(args) {
+			return errSyntax
 		}
-		if *group = option; isUnit || isComparison(option) {
-			if i++; i == len(args) {
-				return o, errSyntax
-			}
+		if *group = option; value != nil {
+			i++
 			*value = args[i]
 		}
 	}
-	return o, nil
+	return nil
 }
 
 // deadline returns 0 if the options give none.
@@ -56,21 +62,25 @@ func (o *stringOptions) deadline(c *Session) (int64, error) {
 	return c.parseDeadline(o.time, unit, 1)
 }
 
-// permits applies the condition to what a key holds now.
+func (o *stringOptions) permitsPresence(old *object) bool {
+	return o.presence == "" || (old != nil) == (o.presence == "xx")
+}
+
+// permits applies the conditions to what a key holds now.
 func (o *stringOptions) permits(c *Session, key []byte, old *object) (bool, error) {
 	switch {
-	case o.condition == "":
+	case !o.permitsPresence(old):
+		return false, nil
+	case o.comparison == "":
 		return true, nil
 	case old == nil:
-		return o.condition == "nx" || o.condition == "ifne" || o.condition == "ifdne", nil
-	case !isComparison(o.condition):
-		return o.condition == "xx", nil
+		return o.comparison == "ifne" || o.comparison == "ifdne", nil
 	}
 	_, text, err := asString(c.read(key))
 	if err != nil {
 		return false, err
 	}
-	return compare(o.condition, text, o.operand)
+	return compare(o.comparison, text, o.operand)
 }
 
 func isComparison(option string) bool {

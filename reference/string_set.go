@@ -35,7 +35,7 @@ func (c *Session) updateString(key []byte, o *object, text []byte) *object {
 	if cap(o.text) > 2*len(text)+16 {
 		o.text = nil
 	}
-	o.text, o.edited = append(o.text[:0], text...), false
+	o.text, o.form = append(o.text[:0], text...), compact
 	return o
 }
 
@@ -69,8 +69,8 @@ func (c *Session) store(key, text []byte, options *stringOptions) (bool, error) 
 }
 
 func setString(c *Session, args [][]byte) error {
-	options, err := parseStringOptions(args[3:], "nx", "xx", "get", "keepttl", "ifeq", "ifne", "ifdeq", "ifdne")
-	if err != nil {
+	var options stringOptions
+	if err := options.parse(args[3:], "nx", "xx", "get", "keepttl", "ifeq", "ifne", "ifdeq", "ifdne"); err != nil {
 		return err
 	}
 	start := len(c.out)
@@ -88,7 +88,7 @@ func setString(c *Session, args [][]byte) error {
 }
 
 func setnx(c *Session, args [][]byte) error {
-	stored, err := c.store(args[1], args[2], &stringOptions{condition: "nx"})
+	stored, err := c.store(args[1], args[2], &stringOptions{presence: "nx"})
 	if err == nil {
 		c.replyFlag(stored)
 	}
@@ -110,8 +110,8 @@ func getset(c *Session, args [][]byte) error {
 // storeAll sets every pair, or none if one fails the condition. Unlike SET, it
 // stores a key whose deadline has elapsed, and leaves it to expire.
 func (c *Session) storeAll(pairs [][]byte, options *stringOptions, deadline int64) bool {
-	for i := 0; i < len(pairs) && options.condition != ""; i += 2 {
-		if exists := c.write(pairs[i]) != nil; exists == (options.condition == "nx") {
+	for i := 0; i < len(pairs) && options.presence != ""; i += 2 {
+		if !options.permitsPresence(c.write(pairs[i])) {
 			return false
 		}
 	}
@@ -139,7 +139,7 @@ func msetnx(c *Session, args [][]byte) error {
 	if len(args)%2 == 0 {
 		return errArity(c.command.name)
 	}
-	c.replyFlag(c.storeAll(args[1:], &stringOptions{condition: "nx"}, 0))
+	c.replyFlag(c.storeAll(args[1:], &stringOptions{presence: "nx"}, 0))
 	return nil
 }
 
@@ -152,8 +152,8 @@ func msetex(c *Session, args [][]byte) error {
 	if 2*count > int64(len(rest)) {
 		return errorf("wrong number of key-value pairs")
 	}
-	options, err := parseStringOptions(rest[2*count:], "nx", "xx", "keepttl")
-	if err != nil {
+	var options stringOptions
+	if err := options.parse(rest[2*count:], "nx", "xx", "keepttl"); err != nil {
 		return err
 	}
 	deadline, err := options.deadline(c)

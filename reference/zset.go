@@ -78,7 +78,7 @@ func (a *addition) parse(args [][]byte) error {
 }
 
 // apply reports how many members passed the condition, and how many of those
-// were new or got another score.
+// were new or got another score. It leaves the resulting scores in a.scores.
 func (a *addition) apply(z *sortedSet) (passed, changed int, err error) {
 	for i, score := range a.scores {
 		member := a.pairs[2*i+1]
@@ -95,6 +95,7 @@ func (a *addition) apply(z *sortedSet) (passed, changed int, err error) {
 		if found && (a.gt && score <= old || a.lt && score >= old) {
 			continue
 		}
+		a.scores[i] = score
 		if passed++; !found || score != old {
 			z.put(member, score)
 			changed++
@@ -121,7 +122,7 @@ func zadd(c *Session, args [][]byte) error {
 		c.replyNull()
 	case a.increment:
 		event = "zincr"
-		c.replyScore(z, a.pairs[1])
+		c.replyDouble(a.scores[0])
 	case a.countChanged:
 		c.replyCount(changed)
 	default:

@@ -1,6 +1,9 @@
 package reference
 
 import (
+	"math"
+	"strconv"
+
 	"github.com/evictbench/evictbench/reference/internal/dict"
 	"github.com/evictbench/evictbench/reference/internal/number"
 	"github.com/evictbench/evictbench/reference/internal/ranking"
@@ -48,7 +51,9 @@ func (z *sortedSet) put(member []byte, score float64) {
 		z.entries.Add(e.Member, e)
 		z.size.grow(e.Member, z.count(), packedMembers)
 	}
-	e.Score = score
+	if e.Score = score; score == 0 && !z.size.unpacked {
+		e.Score = 0 // packing loses the sign
+	}
 	z.order.Insert(*e)
 }
 
@@ -84,5 +89,8 @@ func (z *sortedSet) scan(cursor uint64, count int) ([]string, uint64) {
 
 func (z *sortedSet) appendEntry(texts []string, name string, _ int64) []string {
 	score, _ := z.score([]byte(name))
+	if z.size.unpacked && !math.IsInf(score, 0) {
+		return append(texts, name, strconv.FormatFloat(score, 'g', 17, 64))
+	}
 	return append(texts, name, number.FormatDouble(score))
 }

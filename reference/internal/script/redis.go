@@ -63,7 +63,7 @@ func (b *sandbox) send(l *lua.LState) resp.Value {
 		case lua.LString:
 			args[i] = []byte(arg)
 		case lua.LNumber:
-			args[i] = []byte(number.FormatDouble(float64(arg)))
+			args[i] = []byte(number.FormatDouble(float64(arg) + 0)) // -0 is 0 here
 		default:
 			return failure("Lua redis lib command arguments must be strings or integers")
 		}
