@@ -47,6 +47,7 @@ func onEveryServer(t *testing.T, test func(*server)) {
 	for _, version := range []string{testenv.Redis62, testenv.Redis88, testenv.Valkey91} {
 		t.Run(version, func(t *testing.T) { test(spawn(t, version)) })
 	}
+	t.Run("reference", func(t *testing.T) { test(serverOn(t, targettest.Open(t, target.Reference, target.Options{}))) })
 }
 
 func (s *server) must(err error) {
