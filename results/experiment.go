@@ -26,11 +26,30 @@ type Claim struct {
 	ID        string  `json:"id"`
 	Statement string  `json:"statement"`
 	Verdict   Finding `json:"verdict"`
-	// Rule is how the verdict follows from the figures in Measured.
-	Rule     string `json:"rule"`
-	Measured string `json:"measured"`
+	// Rule says what Figure is, and the threshold at which the claim holds.
+	Rule   string   `json:"rule"`
+	Figure *float64 `json:"figure"`
+	// Low and High are how far noise could have moved Figure. The verdict is
+	// inconclusive where the threshold lies between them.
+	Low  *float64 `json:"low"`
+	High *float64 `json:"high"`
+	// Detail gives the figures behind Figure, or says why there is none.
+	Detail string `json:"detail"`
 	// Source is "live", "model" or "live and model".
-	Source string `json:"source"`
+	Source string `json:"source,omitempty"`
+}
+
+// Measured writes the claim's figure with its range.
+func (c *Claim) Measured() string {
+	write := func(value *float64) string { return formatNumber(*value, metricDecimals(*value)) }
+	switch {
+	case c.Figure == nil:
+		return noData
+	case c.Low == nil || c.High == nil || write(c.Low) == write(c.High):
+		return write(c.Figure)
+	default:
+		return fmt.Sprintf("%s (%s to %s)", write(c.Figure), write(c.Low), write(c.High))
+	}
 }
 
 // Finding is the verdict on a claim.
@@ -66,6 +85,8 @@ func metricDecimals(value float64) int {
 		return 0
 	case size >= 10:
 		return 1
+	case size >= 1:
+		return 2
 	default:
 		return 3
 	}
@@ -74,9 +95,13 @@ func metricDecimals(value float64) int {
 func (e *Experiment) details() []block {
 	blocks := []block{{title: e.Name + ", method", text: []string{e.Method}}}
 	for _, claim := range e.Claims {
+		measured := "Not measured: " + claim.Detail
+		if claim.Figure != nil {
+			measured = fmt.Sprintf("Measured (%s): %s. %s", claim.Source, claim.Measured(), claim.Detail)
+		}
 		blocks = append(blocks, block{
 			title: fmt.Sprintf("%s: %s", claim.Verdict, claim.Statement),
-			text:  []string{fmt.Sprintf("Measured (%s): %s", claim.Source, claim.Measured), "Rule: " + claim.Rule},
+			text:  []string{"Holds if " + claim.Rule + ".", measured},
 		})
 	}
 	return blocks

@@ -77,6 +77,7 @@ func addGrid(p *plot.Plot) {
 func (c Chart) addLines(p *plot.Plot, legend *plot.Legend) {
 	const mostMarkers = 16
 	addGrid(p)
+	sparse := !slices.ContainsFunc(c.Series, func(s Series) bool { return !s.Dashed && len(s.X) > mostMarkers })
 	var names []string
 	for _, series := range c.Series {
 		var points plotter.XYs
@@ -97,7 +98,7 @@ func (c Chart) addLines(p *plot.Plot, legend *plot.Legend) {
 			line.Dashes = []vg.Length{4, 2}
 		}
 		p.Add(line)
-		if len(points) == 1 || len(points) <= mostMarkers && !series.Dashed {
+		if len(points) == 1 || sparse && !series.Dashed {
 			p.Add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: colour, Radius: 2, Shape: draw.CircleGlyph{}}})
 		}
 		if !series.Dashed || !slices.ContainsFunc(c.Series, func(s Series) bool { return s.Name == series.Name && !s.Dashed }) {
