@@ -83,15 +83,19 @@ func differences(first, second *Run) []difference {
 	return found
 }
 
-// markSetups numbers the ways in which the trials were measured, if there are several.
-func (trials topic) markSetups() {
-	groups := trials.group(func(t *trial) []string {
-		var key string
-		for _, c := range t.first().conditions() {
+// setupKey is equal for runs that agree in the conditions that count.
+func (r *Run) setupKey(counts func(condition) bool) (key string) {
+	for _, c := range r.conditions() {
+		if counts(c) {
 			key += strconv.Quote(c.key)
 		}
-		return []string{key}
-	})
+	}
+	return key
+}
+
+// markSetups numbers the ways in which the trials were measured, if there are several.
+func (trials topic) markSetups() {
+	groups := trials.group(func(t *trial) []string { return []string{t.first().setupKey(func(condition) bool { return true })} })
 	if len(groups) < 2 {
 		return
 	}

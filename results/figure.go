@@ -19,6 +19,8 @@ type figure struct {
 	text     string // for a figure that is not a number, or a remark on spread
 	// spread is the range of repeated runs, whose median is value.
 	spread *interval
+	// inDetails marks a figure that the run's details show better, if it has the table to itself.
+	inDetails bool
 }
 
 type interval struct{ low, high float64 }

@@ -37,10 +37,14 @@ func WriteFile(path string, runs []Run) error {
 }
 
 func writeJSON(w io.Writer, runs []Run) error {
+	return encodeJSON(w, file{Schema: schema, Runs: append([]Run{}, runs...)})
+}
+
+func encodeJSON[Document any](w io.Writer, document Document) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", " ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(file{Schema: schema, Runs: append([]Run{}, runs...)})
+	return encoder.Encode(document)
 }
 
 // ReadFile returns the runs stored at path.

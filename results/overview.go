@@ -101,14 +101,19 @@ func (o *overview) fillRows() {
 	})
 }
 
+func (o *overview) shownRows() [][]figure {
+	return slices.DeleteFunc(slices.Clone(o.rows), func(row []figure) bool { return len(row) == 1 && row[0].inDetails })
+}
+
 func (o *overview) block() block {
 	table := block{header: []string{"", ""}, labels: 2}
 	for _, column := range o.columns {
 		table.header = append(table.header, column.name)
 	}
-	for i, row := range o.rows {
+	rows := o.shownRows()
+	for i, row := range rows {
 		cells := []string{row[0].section, row[0].label()}
-		if i > 0 && o.rows[i-1][0].section == row[0].section {
+		if i > 0 && rows[i-1][0].section == row[0].section {
 			cells[0] = ""
 		}
 		for _, f := range row {
@@ -145,21 +150,26 @@ func (o *overview) document() []block {
 // that will be read far from the terminal that made them.
 func (o *overview) provenance() []block {
 	var blocks []block
-	var warnings []string
-	var all topic
-	for _, trials := range o.topics {
-		all = append(all, trials...)
-		for _, warning := range trials.caveats() {
-			warnings = append(warnings, trials.section()+", "+warning)
-		}
-	}
-	if warnings != nil {
+	if warnings := o.warnings(); warnings != nil {
 		blocks = append(blocks, block{title: "Warnings", text: warnings})
 	}
+	all := o.allTrials()
 	if commands := all.commands(); commands != nil {
 		blocks = append(blocks, block{title: "To repeat", text: all.machines(), code: commands})
 	}
 	return blocks
+}
+
+func (o *overview) allTrials() topic { return slices.Concat(o.topics...) }
+
+func (o *overview) warnings() []string {
+	var lines []string
+	for _, trials := range o.topics {
+		for _, caveat := range trials.caveats() {
+			lines = append(lines, trials.section()+", "+caveat)
+		}
+	}
+	return lines
 }
 
 func (trials topic) section() string { return trials[0].first().section() }

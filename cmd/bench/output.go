@@ -56,6 +56,10 @@ func (o *outputFlags) emit(cmd *cobra.Command, runs []results.Run, runErr error)
 	if err := joinErrors(runErr, results.Render(resultWriter(cmd, o.format.value), o.format.value, runs)); err != nil {
 		return err
 	}
+	return gateError(outcome)
+}
+
+func gateError(outcome results.Outcome) error {
 	switch outcome {
 	case results.Held:
 		return nil
