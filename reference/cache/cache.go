@@ -143,10 +143,17 @@ func (c *Cache) Contains(id ID) bool {
 
 // Lookup is Peek, and counts as an access to a live key.
 func (c *Cache) Lookup(id ID, now int64) bool {
-	if !c.Peek(id, now) {
+	if !c.Contains(id) || c.entries[id].volatile() && !c.Peek(id, now) {
 		return false
 	}
-	c.touch(&c.entries[id], now)
+	switch e := &c.entries[id]; c.rule.order {
+	case byFrequency:
+		counter := StepCounter(c.decayed(e, now), c.config.LFULogFactor, c.random.float())
+		e.setHistory(lfuHistory(counter, now))
+	case byModification:
+	default:
+		e.setHistory(lruClock(now))
+	}
 	return true
 }
 

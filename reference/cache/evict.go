@@ -37,7 +37,7 @@ type evictor struct {
 	pool      pool
 	occupied  [2]uint16 // by scope, a bit for each slot that has keys
 	turn      uint8     // the slot that last gave a victim without the pool
-	sampled   [maxSamples]ID
+	sampled   [256]link // 64 samples and a chain; at the fullest, a chain has 35 keys on average
 }
 
 // Over reports whether the cache is above its limit.
@@ -105,18 +105,18 @@ func (c *Cache) nextTable() *table {
 
 // offer puts a sample of the table to the pool.
 func (c *Cache) offer(t *table, now int64) {
-	for _, id := range c.sample(t, c.rule.scope, c.config.Samples) {
-		c.pool.offer(candidate{c.score(id, now), id, c.entries[id].hash})
+	for _, l := range c.sample(t, c.rule.scope, c.config.Samples) {
+		id := l.id()
+		e := &c.entries[id]
+		var score int64 // higher for a better victim
+		switch c.rule.order {
+		case byFrequency:
+			score = maxCounter - int64(c.decayed(e, now))
+		case byDeadline:
+			score = ^c.deadlines[id]
+		default:
+			score = int64(e.idle(now))
+		}
+		c.pool.offer(candidate{score, id, e.hash})
 	}
-}
-
-// score is higher for a better victim.
-func (c *Cache) score(id ID, now int64) int64 {
-	switch c.rule.order {
-	case byFrequency:
-		return maxCounter - int64(c.decayed(&c.entries[id], now))
-	case byDeadline:
-		return ^c.deadlines[id]
-	}
-	return int64(c.entries[id].idle(now))
 }

@@ -25,18 +25,6 @@ func (c *Cache) freshHistory(now int64) uint32 {
 	return lruClock(now)
 }
 
-// touch records an access.
-func (c *Cache) touch(e *entry, now int64) {
-	switch c.rule.order {
-	case byFrequency:
-		counter := StepCounter(c.decayed(e, now), c.config.LFULogFactor, c.random.float())
-		e.setHistory(lfuHistory(counter, now))
-	case byModification:
-	default:
-		e.setHistory(lruClock(now))
-	}
-}
-
 // Modified records that a key's value has changed, which only the LRM
 // policies rank by. The Lookup before it has counted the access.
 func (c *Cache) Modified(id ID, now int64) {

@@ -1,6 +1,9 @@
 package cache
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // Layout is the design of a server's hash tables, which decides what they
 // cost and which keys a sample finds together.
@@ -30,48 +33,45 @@ type layout struct {
 var layouts = [...]layout{
 	Redis8: {bucketBytes: 8, perBucket: 1, minBuckets: 4, forcedFill: 1.618, shrinkAt: 8, fairSample: 15},
 	Redis7: {bucketBytes: 8, perBucket: 1, minBuckets: 4, forcedFill: 1.618, shrinkAt: 10, fairSample: 15},
-	Valkey: {bucketBytes: 64, perBucket: 7, minBuckets: 1, forcedFill: 5, shrinkAt: 8, fairSample: maxSamples},
+	Valkey: {bucketBytes: 64, perBucket: valkeyPlaces, minBuckets: 1, forcedFill: 5, shrinkAt: 8, fairSample: maxSamples},
 }
 
-const nodeBytes = 16
+const (
+	nodeBytes    = 16
+	valkeyPlaces = 7
+)
 
 func (l *layout) bucketsFor(keys int) int {
 	buckets := max((keys+l.perBucket-1)/l.perBucket, l.minBuckets)
 	return 1 << bits.Len(uint(buckets-1))
 }
 
-// joinBytes returns what it costs to add e to the chain at head, and marks e
-// so that leaveBytes can give it back.
-func (c *Cache) joinBytes(e *entry, head link, s scope) int64 {
-	switch {
-	case c.config.Layout == Valkey:
-		return c.overflowBytes(head, s)
-	case c.config.Layout == Redis8 && head != end:
-		e.bits |= nodeBit << s
-		return nodeBytes
+// joinBytes returns what it costs to add e to a chain of that length, and marks
+// e so that leaveBytes can give it back.
+func (c *Cache) joinBytes(e *entry, length uint8, s scope) int64 {
+	if c.config.Layout != Redis8 {
+		return c.layout.overflowBytes(length)
 	}
-	return 0
-}
-
-// leaveBytes returns what is freed now that e has left the chain at head.
-func (c *Cache) leaveBytes(e *entry, head link, s scope) int64 {
-	if c.config.Layout == Valkey {
-		return c.overflowBytes(head, s)
-	}
-	nodes := e.bits >> (nodeShift + s) & 1
-	e.bits &^= nodeBit << s
+	nodes := (uint32(length) + math.MaxUint8) >> 8 // 0 or 1
+	e.bits |= nodes << (nodeShift + s&1)
 	return int64(nodes) * nodeBytes
 }
 
-// overflowBytes returns the cost of one more key in a Valkey chain. A bucket
-// that overflows gives up its last place to the link.
-func (c *Cache) overflowBytes(head link, s scope) int64 {
-	keys := 0
-	for l := head; l != end; l = c.entries[l.id()].next[s] {
-		keys++
+// leaveBytes returns what is freed now that e has left a chain of that length behind.
+func (c *Cache) leaveBytes(e *entry, length uint8, s scope) int64 {
+	if c.config.Layout != Redis8 {
+		return c.layout.overflowBytes(length)
 	}
-	if keys >= c.layout.perBucket && (keys-1)%(c.layout.perBucket-1) == 0 {
-		return c.layout.bucketBytes
+	nodes := e.bits >> (nodeShift + s&1) & 1
+	e.bits &^= nodeBit << (s & 1)
+	return int64(nodes) * nodeBytes
+}
+
+// overflowBytes returns the cost of one more key in a chain of buckets. A
+// bucket that overflows gives up its last place to the link.
+func (l *layout) overflowBytes(length uint8) int64 {
+	if l.perBucket > 1 && length >= valkeyPlaces && (length-1)%(valkeyPlaces-1) == 0 {
+		return l.bucketBytes
 	}
 	return 0
 }

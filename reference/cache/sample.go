@@ -1,43 +1,49 @@
 package cache
 
+import "math"
+
 const (
 	stepsPerSample = 10 // buckets that a sample may visit, for each key wanted
 	longGap        = 5  // empty buckets in a row after which it may jump elsewhere
 )
 
 // sample returns up to n keys from a run of buckets that starts at random.
-// The result is valid until the next call.
-func (c *Cache) sample(t *table, s scope, n int) []ID {
+// The result is valid until the next call. Both loops avoid branching on what
+// they find, since no processor can predict it.
+func (c *Cache) sample(t *table, s scope, n int) []link {
 	n = min(n, t.count)
-	found, gap := 0, 0
-	bucket := c.random.below(len(t.heads))
-	for steps := n * stepsPerSample; steps > 0 && found < n; steps-- {
-		l := t.heads[bucket]
-		bucket = (bucket + 1) & (len(t.heads) - 1)
-		if l == end {
-			if gap++; gap >= longGap && gap > n {
-				bucket, gap = c.random.below(len(t.heads)), 0
-			}
-			continue
-		}
-		for gap = 0; l != end; l = c.entries[l.id()].next[s] {
-			at := found
-			if found++; at >= n {
-				at = c.random.below(found) // the tail of the last chain gets its chance
-			}
-			if at < n {
-				c.sampled[at] = l.id()
-			}
+	heads, lengths, found := t.heads, t.lengths[:len(t.heads)], &c.sampled
+	chains, keys, gap := uint8(0), 0, 0
+	bucket, jumpAt := c.random.below(len(heads)), max(longGap, n+1)
+	for steps := n * stepsPerSample; steps > 0 && keys < n; steps-- {
+		length := int(lengths[bucket])
+		occupied := (length + math.MaxUint8) >> 8 // 0 or 1
+		found[chains] = heads[bucket]
+		chains += uint8(occupied)
+		keys += length
+		bucket = (bucket + 1) & (len(heads) - 1)
+		if gap = (gap + 1) & (occupied - 1); gap >= jumpAt {
+			bucket, gap = c.random.below(len(heads)), 0
 		}
 	}
-	return c.sampled[:min(found, n)]
+	entries, tail := c.entries, chains
+	for i := range uint8(keys) {
+		next := entries[found[i].id()].next[s&1]
+		found[tail] = next
+		tail += uint8((uint64(next) + math.MaxUint32) >> 32) // 0 or 1
+	}
+	// The last chain may overshoot. Every key found has the same chance to stay.
+	for ; keys > n; keys-- {
+		found[c.random.below(keys)] = found[keys-1]
+	}
+	return found[:keys]
 }
 
 // pick returns a random key of a table that has one.
 func (c *Cache) pick(t *table, s scope) ID {
 	for {
-		if ids := c.sample(t, s, c.layout.fairSample); len(ids) > 0 {
-			return ids[c.random.below(len(ids))]
+		if found := c.sample(t, s, c.layout.fairSample); len(found) > 0 {
+			return found[c.random.below(len(found))].id()
 		}
 	}
 }

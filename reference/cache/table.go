@@ -7,10 +7,11 @@ import "math/bits"
 // which picks worse victims than uniform sampling would, and because its
 // buckets count against the limit.
 type table struct {
-	heads []link
-	shift uint8 // a key's bucket is the top of its hash, so a cursor survives resizing
-	count int
-	bytes int64
+	heads   []link
+	lengths []uint8 // of each bucket's chain
+	shift   uint8   // a key's bucket is the top of its hash, so a cursor survives resizing
+	count   int
+	bytes   int64
 }
 
 // link is an id plus one, so that zeroed memory is an empty table.
@@ -38,21 +39,23 @@ func (c *Cache) link(id ID, s scope) {
 
 func (c *Cache) chain(t *table, s scope, id ID) {
 	e := &c.entries[id]
-	head := &t.heads[e.hash>>t.shift]
-	c.charge(t, c.joinBytes(e, *head, s))
-	e.next[s], *head = *head, link(id+1)
+	bucket := e.hash >> t.shift
+	c.charge(t, c.joinBytes(e, t.lengths[bucket], s))
+	e.next[s], t.heads[bucket] = t.heads[bucket], link(id+1)
+	t.lengths[bucket]++
 }
 
 func (c *Cache) unlink(id ID, s scope) {
 	e := &c.entries[id]
 	t := &c.slots[e.slot()].tables[s]
-	head := &t.heads[e.hash>>t.shift]
-	at := head
+	bucket := e.hash >> t.shift
+	at := &t.heads[bucket]
 	for at.id() != id {
 		at = &c.entries[at.id()].next[s]
 	}
 	*at = e.next[s]
-	c.charge(t, -c.leaveBytes(e, *head, s))
+	t.lengths[bucket]--
+	c.charge(t, -c.leaveBytes(e, t.lengths[bucket], s))
 	t.count--
 	if t.count == 0 {
 		c.occupied[s] &^= 1 << e.slot()
@@ -73,6 +76,7 @@ func (c *Cache) mayGrow(t *table) bool {
 func (c *Cache) rehash(t *table, s scope, keys int) {
 	old := t.heads
 	t.heads = make([]link, c.layout.bucketsFor(keys))
+	t.lengths = make([]uint8, len(t.heads))
 	t.shift = uint8(32 - bits.TrailingZeros(uint(len(t.heads))))
 	c.charge(t, int64(len(t.heads))*c.layout.bucketBytes-t.bytes)
 	for _, l := range old {
