@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/evictbench/evictbench/internal/resp"
+	"github.com/evictbench/evictbench/reference/internal/dict"
 )
 
 const (
@@ -21,8 +22,13 @@ type client struct {
 	server   *Server
 	link     *link
 	session  *Session // nil until the first turn
-	requests resp.RequestReader
-	received int64 // bytes that the engine has yet to count
+	received int64    // bytes that the engine has yet to count
+
+	requests  resp.RequestReader
+	window    [dict.MaxWarm][][]byte
+	parsed    int        // requests in the window
+	ahead     [][][]byte // those of them not yet run
+	malformed error      // what follows them
 }
 
 func (cl *client) Read(buf []byte) (int, error) {
@@ -43,19 +49,14 @@ func (cl *client) serve() {
 
 // answer runs the requests that have arrived, and reports whether to read more.
 func (cl *client) answer() bool {
-	args, err := cl.requests.Next()
 	// A new client joins at once, unless it may have come to kill a script.
-	for args != nil || err != nil || cl.session == nil && !cl.server.engine.scripts.busy() {
-		if isScriptKill(args) && cl.killScript() {
-			args, err = cl.requests.Next()
+	for cl.parseAhead() || cl.malformed != nil || cl.session == nil && !cl.server.engine.scripts.busy() {
+		if len(cl.ahead) > 0 && isScriptKill(cl.ahead[0]) && cl.killScript() {
+			cl.ahead = cl.ahead[1:]
 			continue
 		}
 		cl.server.lock()
-		open := cl.join()
-		if open {
-			args, err = cl.takeTurn(args, err)
-			open = !cl.session.closing
-		}
+		open := cl.join() && cl.takeTurn()
 		cl.server.unlock()
 		cl.link.flush()
 		if !open {
@@ -64,6 +65,21 @@ func (cl *client) answer() bool {
 		cl.link.await(pauseAtBytes)
 	}
 	return true
+}
+
+// parseAhead reports whether a request is waiting. If none was, it parses the next few.
+func (cl *client) parseAhead() bool {
+	if len(cl.ahead) > 0 {
+		return true
+	}
+	clear(cl.window[:cl.parsed])
+	for cl.parsed = 0; cl.parsed < len(cl.window) && cl.malformed == nil; cl.parsed++ {
+		if cl.window[cl.parsed], cl.malformed = cl.requests.Next(); cl.window[cl.parsed] == nil {
+			break
+		}
+	}
+	cl.ahead = cl.window[:cl.parsed]
+	return cl.parsed > 0
 }
 
 // join makes the session, if there is none yet and there is room.
@@ -82,25 +98,29 @@ func (cl *client) join() bool {
 	return true
 }
 
-// takeTurn runs the given request and those after it, and returns the first that it left.
-func (cl *client) takeTurn(args [][]byte, err error) ([][]byte, error) {
+// takeTurn runs waiting requests, and reports whether the connection stays open.
+func (cl *client) takeTurn() bool {
 	c, e := cl.session, cl.server.engine
-	for ; args != nil && !c.closing && len(c.out) < turnBytes; args, err = cl.requests.Next() {
-		if isHTTP(args[0]) {
+	for !c.closing && len(c.out) < turnBytes && cl.parseAhead() {
+		if len(cl.ahead) == cl.parsed {
+			c.warm(cl.ahead)
+		}
+		args := cl.ahead[0]
+		if cl.ahead = cl.ahead[1:]; isHTTP(args[0]) {
 			c.closing = true
 		} else {
 			c.execute(time.Now().UnixMilli(), args)
 		}
 	}
-	if err != nil && !c.closing {
-		c.replyError(errorf("Protocol error: %v", err))
+	if cl.malformed != nil && len(cl.ahead) == 0 && !c.closing {
+		c.replyError(errorf("Protocol error: %v", cl.malformed))
 		c.closing = true
 	}
 	e.catchUp()
 	e.stats.bytesIn += cl.received
 	e.stats.bytesOut += int64(len(c.out))
 	cl.received, c.out = 0, cl.link.stage(c.out)
-	return args, err
+	return !c.closing
 }
 
 // isHTTP spots a web page that posts to this port, whose body would otherwise

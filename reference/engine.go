@@ -52,6 +52,7 @@ type Engine struct {
 	freeIDs   []cache.ID
 	room      cache.Room // as found before the current command
 
+	warmed      int64 // a sum of what warm read, lest the compiler drop the reads
 	unsentBytes int64 // replies that wait for slow clients, and count against the limit
 
 	fieldTimers fieldTimers

@@ -3,6 +3,7 @@ package resp
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -12,7 +13,7 @@ const MaxRequestBytes = 1 << 30
 
 const (
 	requestBufferBytes = 16 << 10
-	keptArguments      = 1 << 10
+	keptArguments      = 1 << 14
 )
 
 // RequestReader splits a client's stream into requests: arrays of bulk
@@ -28,7 +29,7 @@ type RequestReader struct {
 	missing int
 	spans   []span
 
-	args [][]byte
+	args [][]byte // of every request since the last Fill
 }
 
 // span locates an argument from the start of its request.
@@ -46,6 +47,7 @@ func (r *RequestReader) Fill(in io.Reader) error {
 
 func (r *RequestReader) makeRoom() {
 	held := r.buf[r.start:r.end]
+	r.args = r.args[:0]
 	switch {
 	case len(held) == len(r.buf):
 		r.buf = make([]byte, max(2*len(held), requestBufferBytes))
@@ -58,12 +60,12 @@ func (r *RequestReader) makeRoom() {
 }
 
 // Next returns the arguments of the next request, which are valid until the
-// next call, or nil if it has not all arrived. After an error, the rest of the
+// next Fill, or nil if it has not all arrived. After an error, the rest of the
 // stream has no meaning.
 func (r *RequestReader) Next() ([][]byte, error) {
 	for r.start < r.end {
 		data := r.buf[r.start:r.end]
-		r.args = r.args[:0]
+		first := len(r.args)
 		var size int
 		var err error
 		if data[0] == byte(Array) {
@@ -74,8 +76,8 @@ func (r *RequestReader) Next() ([][]byte, error) {
 		if size == 0 {
 			return nil, err
 		}
-		if r.start += size; len(r.args) > 0 {
-			return r.args, nil
+		if r.start += size; len(r.args) > first {
+			return slices.Clip(r.args[first:]), nil
 		}
 	}
 	return nil, nil

@@ -62,6 +62,42 @@ func (d *Dict[V]) find(name []byte) *uint32 {
 
 func (d *Dict[V]) bucket(hash uint32) *uint32 { return &d.heads[hash&uint32(len(d.heads)-1)] }
 
+// MaxWarm is how many names Warm takes at once.
+const MaxWarm = 16
+
+// Warm brings the entries of names into the processor's cache, and appends the
+// values that they probably have to likely. A lookup waits for memory at each
+// step; here each step is taken for all the names, so that the waits overlap.
+func (d *Dict[V]) Warm(names [][]byte, likely []V) []V {
+	if d.count == 0 {
+		return likely
+	}
+	var hashes, links [MaxWarm]uint32
+	for i, name := range names {
+		hashes[i] = uint32(maphash.Bytes(d.seed, name))
+	}
+	for i := range names {
+		links[i] = *d.bucket(hashes[i])
+	}
+	for range 3 { // few chains are longer
+		var seen, next [MaxWarm]uint32
+		for i := range names {
+			e := &d.entries[max(links[i], 1)-1]
+			seen[i], next[i] = e.hash, e.next
+		}
+		for i := range names {
+			switch {
+			case links[i] == 0:
+			case seen[i] == hashes[i]:
+				likely, links[i] = append(likely, d.entries[links[i]-1].value), 0
+			default:
+				links[i] = next[i]
+			}
+		}
+	}
+	return likely
+}
+
 // Add appends a name, which must be absent.
 func (d *Dict[V]) Add(name string, value V) {
 	if d.heads == nil {

@@ -1,0 +1,31 @@
+package reference
+
+import "github.com/evictbench/evictbench/reference/internal/dict"
+
+// warmAbove is the number of keys that no longer fit a processor's nearer caches.
+const warmAbove = 1000
+
+// warm loads the memory that a few pipelined requests are about to need, taking
+// each one's first argument for a key. It changes nothing that a client can see.
+func (c *Session) warm(requests [][][]byte) {
+	keys := &c.db().keys
+	if len(requests) < 2 || keys.Len() < warmAbove {
+		return
+	}
+	var names [dict.MaxWarm][]byte
+	var objects [dict.MaxWarm]*object
+	for i, args := range requests {
+		names[i] = args[min(len(args)-1, 1)]
+	}
+	e := c.engine
+	likely := keys.Warm(names[:len(requests)], objects[:0])
+	for _, o := range likely {
+		e.warmed += int64(o.id) + int64(len(o.name))
+	}
+	for _, o := range likely {
+		e.warmed += e.cache.Size(o.id) + e.cache.Idle(o.id, 0)
+		if len(o.name) > 0 && len(o.text) > 0 {
+			e.warmed += int64(o.name[0] + o.text[0])
+		}
+	}
+}
