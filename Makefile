@@ -41,3 +41,8 @@ tools: .tools/bin/golangci-lint
 
 .tools/bin/golangci-lint:
 	$(CONDA_CREATE) "$(CURDIR)/.tools" golangci-lint=2.12.2 actionlint=1.7.12 goreleaser=2.11.2
+
+# bench serve beside Redis 8.8, under redis-benchmark.
+.PHONY: serve-throughput
+serve-throughput: build $(REDIS_88)
+	go run ./tools/throughput -peer $(REDIS_88) -benchmark $(dir $(REDIS_88))redis-benchmark
