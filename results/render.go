@@ -30,6 +30,8 @@ func Render(w io.Writer, format Format, runs []Run) error {
 		return writeCSV(w, sideBySide(runs))
 	case JSON:
 		return writeJSON(w, runs)
+	case JUnit:
+		return writeJUnit(w, runs)
 	default:
 		return fmt.Errorf("unknown format %q", format)
 	}

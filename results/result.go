@@ -43,6 +43,7 @@ type Run struct {
 	// Error says why the run ended early. Its figures are then partial.
 	Error string `json:"error,omitempty"`
 
+	Conform    *Conform    `json:"conform,omitempty"`
 	HitRate    *HitRate    `json:"hitrate,omitempty"`
 	Load       *Load       `json:"load,omitempty"`
 	Experiment *Experiment `json:"experiment,omitempty"`
@@ -60,6 +61,8 @@ type measurement interface {
 // measurement returns the object named after the run's kind, or nil.
 func (r *Run) measurement() measurement {
 	switch {
+	case r.Kind == KindConform && r.Conform != nil:
+		return r.Conform
 	case r.Kind == KindHitRate && r.HitRate != nil:
 		return r.HitRate
 	case r.Kind == KindLoad && r.Load != nil:

@@ -23,6 +23,7 @@ refusal; 3 could not finish or could not tell.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newConformCommand(),
 		newServeCommand(),
 		newReportCommand(),
 		newVersionCommand(),

@@ -72,3 +72,11 @@ func excerpt(text string) string {
 	}
 	return resp.Quote(text)
 }
+
+// Leading is the variable with which the word starts, or "".
+func (w Word) Leading() string {
+	if at := variable.FindStringIndex(w.Text); w.Template && at != nil && at[0] == 0 {
+		return w.Text[1:at[1]]
+	}
+	return ""
+}

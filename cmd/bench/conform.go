@@ -1,0 +1,96 @@
+package main
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evictbench/evictbench/internal/conform"
+	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/results"
+)
+
+func newConformCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "conform [TARGET…]",
+		Short: "Check that a server expires and evicts keys as Redis does",
+		Long: `Check that a server expires and evicts keys as Redis does.
+
+Without --dedicated, only keys under a random prefix are touched, and the cases
+that need more (eviction, refusal, events) are skipped. It exits 1 if a case
+fails, and 3 if the run ended early or a case could not tell.
+
+` + targetHelp,
+		Example: `  bench conform spawn:redis-server
+  bench conform 127.0.0.1:7000 --dedicated --profile 7.0 --format junit > junit.xml
+  bench conform 127.0.0.1:7000 --dedicated --write-known-failures known-failures
+  bench conform 127.0.0.1:7000 --dedicated --known-failures known-failures
+  bench conform --list --run '^oom/'
+  bench conform 127.0.0.1:7000 --cases ./my-cases`,
+	}
+	var (
+		options    conform.Options
+		list       bool
+		keyPrefix  string
+		writeKnown newFileFlag
+	)
+	targets, out, flags := addTargetFlags(cmd).addDedicated(cmd), addOutputFlags(cmd, results.JUnit), cmd.Flags()
+	addSeedFlag(cmd, &options.Seed)
+	flags.StringArrayVar(&options.Run, "run", nil, "run only the cases whose id matches this `regexp`; may be repeated")
+	flags.StringArrayVar(&options.Skip, "skip", nil, "leave out the cases whose id matches this `regexp`; may be repeated")
+	flags.BoolVar(&list, "list", false, "list the cases and their rules, and connect to nothing")
+	flags.StringArrayVar(&options.Paths, "cases", nil, "run the cases in this `folder` or file, in place of the built-in ones; may be repeated")
+	flags.BoolVar(&options.WithBuiltin, "with-builtin", false, "with --cases, run the built-in cases too")
+	flags.StringVar(&options.Profile, "profile", "", "require the rules of this `version`, such as 7.0 or valkey-9.1 (default: the one that the server claims)")
+	flags.BoolVar(&options.Strict, "strict", false, "require the exact wording of errors")
+	flags.BoolVar(&options.FailOnSkip, "fail-on-skip", false, "fail if a case that the profile requires is skipped")
+	flags.BoolVar(&options.FailFast, "fail-fast", false, "stop at the first failure")
+	flags.StringVar(&options.KnownFailures, "known-failures", "", "let the cases in this `file` fail; an entry that passes or names no case fails the run")
+	flags.Var(&writeKnown, "write-known-failures", "write or update a known-failures file from this run")
+	flags.StringVar(&keyPrefix, "key-prefix", "", "start every key with this `text`, for an ACL user who may touch only some")
+	cmd.MarkFlagsMutuallyExclusive("fail-fast", "write-known-failures")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if writeKnown != "" && len(args) > 1 {
+			return usageErrorf("--write-known-failures takes one target")
+		}
+		if strings.ContainsAny(keyPrefix, `*?[]\{}`) {
+			return usageErrorf("--key-prefix must not hold a glob character or a brace")
+		} else if keyPrefix != "" {
+			targets.Prefix = keyPrefix + rand.Text()[:8] + ":"
+		}
+		config, err := conformConfig(options, string(writeKnown))
+		if err != nil {
+			return usageErrorf("%w", err)
+		}
+		if list {
+			return conform.List(cmd.OutOrStdout(), config.Cases, out.format.value == results.JSON)
+		}
+		runs, err := targets.measureEach(cmd.Context(), args, func(t *target.Target) (results.Run, error) {
+			bar := startProgress(t.Name() + ": conformance")
+			defer bar.finish()
+			config.Progress = bar.update
+			return conform.Run(cmd.Context(), t, config)
+		})
+		if writeKnown != "" && err == nil {
+			err = config.Known.Update(string(writeKnown), runs[0].Conform)
+		}
+		return out.emit(cmd, runs, err)
+	}
+	return cmd
+}
+
+// conformConfig starts from the known-failures file that will be written, if it exists.
+func conformConfig(options conform.Options, writeKnown string) (conform.Config, error) {
+	if writeKnown != "" && options.KnownFailures == "" {
+		updating := options
+		updating.KnownFailures = writeKnown
+		if config, err := updating.Config(); !errors.Is(err, fs.ErrNotExist) {
+			return config, err
+		}
+	}
+	return options.Config()
+}

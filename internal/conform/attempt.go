@@ -1,0 +1,119 @@
+package conform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"hash/fnv"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/evictbench/evictbench/internal/resp"
+	"github.com/evictbench/evictbench/results"
+)
+
+// maxAttempts bounds the retries of a case that could not tell. A failure is never retried.
+const maxAttempts = 5
+
+// decide makes attempts at a case until one can tell.
+func (r *runner) decide(ctx context.Context, p *plan) (result results.Case, err error) {
+	evicted := r.server.evictions
+	for attempt := range uint64(maxAttempts) {
+		result, err = r.attempt(ctx, p, attempt)
+		if hasVerdict(err, results.VerdictFail) && !r.target.Dedicated() {
+			evicted, err = r.blameEvictions(ctx, evicted, err)
+		}
+		if !hasVerdict(err, results.VerdictInconclusive) {
+			break
+		}
+	}
+	return result, err
+}
+
+// blameEvictions withdraws a failure if the server has evicted keys meanwhile,
+// since the case's own may be among them.
+func (r *runner) blameEvictions(ctx context.Context, before int64, failed error) (int64, error) {
+	c, err := r.borrow(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer c.Close()
+	now, err := evictions(ctx, c)
+	if err == nil && now != before {
+		err = inconclusivef("the server is evicting keys, and may have taken the case's own")
+	}
+	return now, cmp.Or(err, failed)
+}
+
+func (r *runner) attempt(ctx context.Context, p *plan, number uint64) (results.Case, error) {
+	if p.alone {
+		if err := r.target.Clear(ctx); err != nil {
+			return results.Case{}, err
+		}
+	}
+	id := fnv.New64a()
+	id.Write([]byte(p.ID))
+	s := &session{
+		runner: r, ctx: ctx,
+		prefix: r.server.prefix + strconv.FormatInt(r.sessions.Add(1), 10) + ":",
+		random: rand.New(rand.NewPCG(r.config.Seed, id.Sum64()+number)),
+		saved:  map[string]string{}, events: map[string][]resp.Value{},
+	}
+	var err error
+	if p.check != nil {
+		err = p.check(s)
+	} else {
+		err = s.play(p)
+	}
+	s.release(err == nil && !p.strays)
+
+	end, ended := errors.AsType[*ending](err)
+	if ended && end.mismatch != nil {
+		end.mismatch.Commands = s.commands
+	}
+	if p.strays {
+		err = cmp.Or(s.deleteStrays(p), err)
+	}
+	if p.alone && (err == nil || ended) {
+		err = cmp.Or(r.settings.reset(ctx), err)
+	}
+	return results.Case{Variant: strings.Join(s.variants, " or "), Measured: s.measured}, err
+}
+
+// deleteStrays deletes the keys that a user's case named outright, which the
+// target does not know for the run's own. The server held no keys before it.
+func (s *session) deleteStrays(p *plan) error {
+	ctx := context.WithoutCancel(s.ctx)
+	c, err := s.borrow(ctx)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	var names []string
+	for _, step := range p.Steps {
+		names = append(names, s.expand(mayWrite(step))...)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	info, err := c.Info(ctx, "keyspace")
+	if err != nil && !isRejection(err) {
+		return err
+	}
+	databases := []int{s.target.DB()}
+	for db := range info.Keyspace() {
+		databases = append(databases, db)
+	}
+	for _, db := range databases {
+		if _, err := c.Do(ctx, "SELECT", strconv.Itoa(db)); err != nil {
+			return err
+		}
+		for _, name := range names {
+			if _, err := c.Do(ctx, "DEL", name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package conform
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+func precisionChecks() []Case {
+	cases := []Case{
+		policy("allkeys-lru").check("policy", "more-samples", "With more maxmemory-samples, allkeys-lru comes closer to true LRU.", checkSamples),
+		policy("volatile-lru").check("policy", "more-samples", "With more maxmemory-samples, volatile-lru comes closer to true LRU.", checkSamples),
+	}
+	for _, factor := range []int{1, 10, 100} {
+		rule := fmt.Sprintf("At lfu-log-factor %d, a hit raises the counter with probability 1/((counter-5)*%d+1).", factor, factor)
+		cases = append(cases, newCheck(fmt.Sprintf("lfu/counter/factor-%d", factor), rule, func(s *session) error { return checkCounter(s, factor) }))
+	}
+	return cases
+}
+
+// checkSamples compares 1 sample with 10. On Redis the first is no better than
+// chance, and the second picks from the older half nearly always.
+func checkSamples(s *session, _ policy) error {
+	const (
+		expectedGain = 0.4
+		nearlyExact  = 0.97 // a server that does not sample has nothing to gain
+	)
+	few, fewVictims, err := s.olderShare("1")
+	if err != nil {
+		return err
+	}
+	many, manyVictims, err := s.olderShare("10")
+	if err != nil {
+		return err
+	}
+	// Hoeffding's bound for a difference of two shares is that for one, with this many draws.
+	least := expectedGain - margin(fewVictims*manyVictims/(fewVictims+manyVictims))
+	s.measured = fmt.Sprintf("%.1f%% with 1 sample, %.1f%% with 10", 100*few, 100*many)
+	if many-few < least && min(few, many) < nearlyExact {
+		return failure("the share of victims from the older half", fmt.Sprintf("at least %.0f points more with 10 samples than with 1", 100*least), s.measured)
+	}
+	return nil
+}
+
+// olderShare gives each key an age of its own through RESTORE, which spares a wait.
+func (s *session) olderShare(samples string) (share float64, victims int, err error) {
+	if err := inOrder(func() error { return s.target.Clear(s.ctx) }, func() error { return s.configure("maxmemory-samples", samples) }); err != nil {
+		return 0, 0, err
+	}
+	model := s.prefix + "model"
+	if err := s.write([]string{model}, always(0)); err != nil {
+		return 0, 0, err
+	}
+	payload, err := s.call("DUMP", model)
+	if err != nil {
+		return 0, 0, err
+	}
+	t, err := newTrial(s, "s"+samples+"-")
+	if err != nil {
+		return 0, 0, err
+	}
+	ages := map[string]string{}
+	for i, key := range slices.Concat(t.hot, t.cold) {
+		ages[key] = strconv.Itoa(100 * (i + 1)) // far more apart than the writing takes
+	}
+	s.remark("RESTORE %d keys, each with an IDLETIME of its own", trialKeys)
+	restore := func(key string) []string {
+		return []string{"RESTORE", key, strconv.Itoa(1000 * farTTL), payload.Text, "IDLETIME", ages[key]}
+	}
+	if _, err := s.each(0, t.keys, restore); err != nil {
+		return 0, 0, err
+	}
+	victims, share, err = t.evict(0)
+	return share, victims, err
+}
+
+// checkCounter judges the sum of many counters by its exact distribution.
+func checkCounter(s *session, factor int) error {
+	const counters, hits = 60, 150
+	if err := s.configure("maxmemory-policy", "allkeys-lfu", "lfu-decay-time", "0", "lfu-log-factor", strconv.Itoa(factor)); err != nil {
+		return err
+	}
+	keys := s.newKeys("k", counters)
+	s.remark("SET %d keys, GET each %d times, and ask each for its OBJECT FREQ", counters, hits)
+	if _, err := s.each(0, keys, command("SET", "v")); err != nil {
+		return err
+	}
+	if _, err := s.each(0, slices.Repeat(keys, hits), command("GET")); err != nil {
+		return err
+	}
+	replies, err := s.each(0, keys, func(key string) []string { return []string{"OBJECT", "FREQ", key} })
+	if err != nil {
+		return err
+	}
+	sum := 0
+	for _, reply := range replies {
+		sum += int(reply.Int)
+	}
+	low, high := sumBounds(counterOdds(factor, hits), counters)
+	expected, got := fmt.Sprintf("%.2f to %.2f", float64(low)/counters, float64(high)/counters), fmt.Sprintf("%.2f", float64(sum)/counters)
+	if sum < low || sum > high {
+		return failure(fmt.Sprintf("the mean counter after %d hits", hits), expected, got)
+	}
+	s.measured = fmt.Sprintf("a mean counter of %s after %d hits (allowed: %s)", got, hits, expected)
+	return nil
+}

@@ -1,0 +1,187 @@
+// Package conform runs conformance cases against a target.
+package conform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/evictbench/evictbench/internal/casefile"
+	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/results"
+)
+
+// workers is how many cases run at once. Most of a case's time is spent waiting.
+const workers = 8
+
+// Config is what to check, and how to judge it.
+type Config struct {
+	Cases []Case
+	// Profile is the version whose rules are required. The zero value is the one that the server claims.
+	Profile casefile.Version
+	// Strict makes the wording of errors count.
+	Strict     bool
+	FailOnSkip bool
+	// FailFast starts no further case once one has failed.
+	FailFast bool
+	Known    KnownFailures
+	Seed     uint64
+	// Progress is told the share of the work that is done.
+	Progress func(share float64)
+}
+
+type runner struct {
+	target   *target.Target
+	config   Config
+	server   server
+	settings settings
+	known    map[string]string // the reason of each known failure
+	idle     chan *target.Conn
+	sessions atomic.Int64
+	failed   atomic.Bool
+
+	mu              sync.Mutex
+	finished        []results.Case // by the index of the case; no verdict where it has not run
+	work, totalWork int
+}
+
+// Run runs the cases, puts the target's settings back, and deletes its keys. With
+// an error, it still returns the cases that were finished.
+func Run(ctx context.Context, t *target.Target, config Config) (results.Run, error) {
+	run, started := results.NewRun(results.KindConform, t.Describe(), config.Seed), time.Now()
+	if config.Profile == (casefile.Version{}) {
+		var warning string
+		if config.Profile, warning = claimedProfile(t); warning != "" {
+			run.Warnings = append(run.Warnings, warning)
+		}
+	}
+	r := &runner{
+		target: t, config: config, settings: settings{target: t}, known: config.Known.reasons(),
+		idle: make(chan *target.Conn, workers), finished: make([]results.Case, len(config.Cases)),
+	}
+	err := r.runAll(ctx)
+	if r.closeIdle(); err == nil { // after an error, Close cleans up
+		err = cmp.Or(t.Restore(ctx), t.Clear(ctx))
+	}
+
+	cases := slices.DeleteFunc(r.finished, func(c results.Case) bool { return c.Verdict == "" })
+	run.Conform = &results.Conform{
+		Profile: config.Profile.String(), Strict: config.Strict, FailOnSkip: config.FailOnSkip, Seconds: seconds(started),
+		Cases: cases, NotRun: len(config.Cases) - len(cases), Stale: config.Known.stale(cases),
+	}
+	if err == nil && !slices.ContainsFunc(cases, func(c results.Case) bool { return c.Verdict != results.VerdictSkip }) {
+		run.Warnings = append(run.Warnings, "every case was skipped, so nothing was checked")
+	}
+	return run, err
+}
+
+func seconds(since time.Time) float64 { return float64(time.Since(since).Milliseconds()) / 1000 }
+
+func (r *runner) runAll(ctx context.Context) error {
+	if r.target.Dedicated() {
+		if err := r.settings.standardize(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.survey(ctx); err != nil {
+		return err
+	}
+	var runnable []*plan
+	for i, c := range r.config.Cases {
+		p := newPlan(i, c)
+		if !c.RequiredOf(r.config.Profile) {
+			r.finished[i] = results.Case{ID: c.ID, Verdict: results.VerdictSkip, Reason: c.requirement(), BeyondProfile: true}
+		} else if skip, ok := errors.AsType[*ending](r.hindrance(p)); ok {
+			r.finished[i] = results.Case{ID: c.ID, Verdict: results.VerdictSkip, Reason: skip.reason}
+		} else {
+			runnable, r.totalWork = append(runnable, p), r.totalWork+p.weight()
+		}
+	}
+	for _, batch := range batches(runnable) {
+		if err := r.runBatch(ctx, batch); err != nil || r.stopped() {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runner) stopped() bool { return r.config.FailFast && r.failed.Load() }
+
+// weight is roughly how long a case takes, for the progress bar.
+func (p *plan) weight() int {
+	if p.check != nil {
+		return 100
+	}
+	return 1
+}
+
+func (r *runner) runBatch(ctx context.Context, batch []*plan) error {
+	if batch[0].alone {
+		return r.runCase(ctx, batch[0])
+	}
+	defer r.closeIdle() // their buffers would count against the limits that later cases set
+	if err := r.settings.set(ctx, batch[0].settings...); hasVerdict(err, results.VerdictSkip) {
+		for _, p := range batch {
+			r.finish(p, results.Case{}, err)
+		}
+		return r.settings.reset(ctx)
+	} else if err != nil {
+		return err
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for _, p := range batch {
+		if groupCtx.Err() != nil || r.stopped() {
+			break
+		}
+		group.Go(func() error { return r.runCase(groupCtx, p) })
+	}
+	if err := cmp.Or(group.Wait(), context.Cause(ctx)); err != nil {
+		return err
+	}
+	return r.settings.reset(ctx)
+}
+
+func (r *runner) runCase(ctx context.Context, p *plan) (err error) {
+	var result results.Case
+	started := time.Now()
+	for round := 0; round < max(p.Repeat, 1) && err == nil; round++ {
+		result, err = r.decide(ctx, p)
+	}
+	if _, ended := errors.AsType[*ending](err); err != nil && !ended {
+		return fmt.Errorf("in case %s: %w", p.ID, err)
+	}
+	result.Seconds = seconds(started)
+	r.finish(p, result, err)
+	return nil
+}
+
+// finish stores the result of a case that passed, or stopped with an ending.
+func (r *runner) finish(p *plan, result results.Case, err error) {
+	result.ID, result.Verdict = p.ID, results.VerdictPass
+	if end, ok := errors.AsType[*ending](err); ok {
+		result.Verdict, result.Reason, result.Mismatch, result.Variant = end.verdict, end.reason, end.mismatch, ""
+	}
+	if reason, known := r.known[p.ID]; known && result.Verdict == results.VerdictFail {
+		result.Verdict, result.Reason = results.VerdictKnownFailure, reason
+	}
+	if err != nil && result.Verdict != results.VerdictSkip || result.Variant != "" || result.Measured != "" {
+		result.Rule = p.Rule
+	}
+	if result.Verdict == results.VerdictFail {
+		r.failed.Store(true)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.finished[p.index] = result
+	if r.work += p.weight(); r.config.Progress != nil {
+		r.config.Progress(float64(r.work) / float64(r.totalWork))
+	}
+}
