@@ -54,7 +54,7 @@ const (
 func DefaultConfig() Config {
 	return Config{
 		Samples: 5, Tenacity: 10, LFULogFactor: 10, LFUDecayTime: 1,
-		Hz: 10, DynamicHz: true, Effort: 1, DeadlineBytes: 16,
+		Hz: 10, DynamicHz: true, Effort: 1, DeadlineBytes: 8,
 	}
 }
 
