@@ -46,3 +46,13 @@ tools: .tools/bin/golangci-lint
 .PHONY: serve-throughput
 serve-throughput: build $(REDIS_88)
 	go run ./tools/throughput -peer $(REDIS_88) -benchmark $(dir $(REDIS_88))redis-benchmark
+
+# The false alarms and the catches of bench compare, on Redis 8.8.
+.PHONY: compare-alarms
+compare-alarms: build $(REDIS_88)
+	go run ./tools/alarms -server $(REDIS_88)
+
+# Static archives of the version in internal/version, in dist/.
+.PHONY: dist
+dist: tools
+	VERSION=$$(sed -n 's/^const Number = "\(.*\)"$$/\1/p' internal/version/version.go) .tools/bin/goreleaser release --snapshot --clean

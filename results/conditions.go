@@ -8,7 +8,11 @@ import (
 	"strings"
 )
 
-const machineCondition = "machine"
+const (
+	machineCondition = "machine"
+	paceCondition    = "pace"
+	notComparableRow = "not comparable"
+)
 
 // condition is something beside the server that a run's figures depend on.
 // Runs are comparable when all their conditions have the same keys.
@@ -57,7 +61,7 @@ func loadConditions(l *Load) []condition {
 	}
 	return []condition{
 		contentCondition("workload", p.Workload, p.Fingerprint),
-		plainCondition("pace", pace),
+		plainCondition(paceCondition, pace),
 		plainCondition("duration", fmt.Sprintf("%g s", p.DurationSeconds)),
 		plainCondition("warm-up", fmt.Sprintf("%g s", p.WarmupSeconds)),
 		plainCondition("connections", strconv.Itoa(p.Connections)),
@@ -106,20 +110,30 @@ func (trials topic) markSetups() {
 	}
 }
 
-// setups says what sets each setup apart. It is nil when all trials are comparable.
-func (trials topic) setups() []string {
-	groups := trials.group(func(t *trial) []string { return []string{t.setup} })
-	differs := map[string]bool{}
+func (trials topic) bySetup() []trialGroup {
+	return trials.group(func(t *trial) []string { return []string{t.setup} })
+}
+
+// differingConditions names the conditions that are not the same in all trials.
+func (trials topic) differingConditions() []string {
+	var names []string
+	groups := trials.bySetup()
 	for _, g := range groups {
 		for _, d := range differences(groups[0].trials[0].first(), g.trials[0].first()) {
-			differs[d.first.name] = true
+			names = append(names, d.first.name)
 		}
 	}
+	return union(names, nil)
+}
+
+// setups says what sets each setup apart. It is nil when all trials are comparable.
+func (trials topic) setups() []string {
 	var lines []string
-	for _, g := range groups {
+	differing := trials.differingConditions()
+	for _, g := range trials.bySetup() {
 		var own []string
 		for _, c := range g.trials[0].first().conditions() {
-			if differs[c.name] {
+			if slices.Contains(differing, c.name) {
 				own = append(own, c.name+" "+cmp.Or(c.shown, "unknown"))
 			}
 		}

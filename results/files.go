@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,6 +30,7 @@ func ReadFiles(paths []string) ([]Run, error) {
 	for i, label := range fileLabels(files) {
 		for _, run := range files[i].runs {
 			if clashing[run.Target.Name] {
+				run.givenName = run.Target.Name
 				run.Target.Name = fmt.Sprintf("%s [%s]", run.Target.Name, label)
 			}
 			runs = append(runs, run)
@@ -38,6 +40,13 @@ func ReadFiles(paths []string) ([]Run, error) {
 		return nil, fmt.Errorf("the files make %d columns, over the limit of %d", n, maxColumns)
 	}
 	return runs, nil
+}
+
+// givenTarget is the target as its file names it.
+func (r *Run) givenTarget() Target {
+	target := r.Target
+	target.Name = cmp.Or(r.givenName, target.Name)
+	return target
 }
 
 func readAll(paths []string) ([]storedFile, error) {

@@ -25,6 +25,11 @@ type Chart struct {
 	Series []Series `json:"series,omitempty"`
 	// Dots has a letter a key, in order: e for evicted, k for kept, a for added.
 	Dots string `json:"dots,omitempty"`
+
+	// below is a second panel, on the same X axis.
+	below *Chart
+	// dashedMeans explains the dashed lines in the legend.
+	dashedMeans string
 }
 
 // ChartKind says how a Chart is drawn.
@@ -42,6 +47,9 @@ type Axis struct {
 	Label string `json:"label"`
 	Log   bool   `json:"log,omitempty"`
 	Tight bool   `json:"tight,omitempty"`
+
+	// nines labels 10 as 90%, 100 as 99%, and so on.
+	nines bool
 }
 
 // Series is one line, or the bars of one colour, which have no X.
@@ -70,11 +78,17 @@ const (
 	maxCharts = 120
 )
 
-// Plot draws the charts of the experiments among runs as one picture, with a
-// column a target. A chart that is the same for every target is drawn once.
+// Plot draws the charts of runs as one picture. Experiments alone have a column
+// a target, and a chart that is the same for every target is drawn once.
 func Plot(w io.Writer, format PictureFormat, runs []Run) error {
-	charts, columns := experimentCharts(runs)
-	return drawCharts(w, format, charts, columns)
+	var charts []Chart
+	for _, trials := range sideBySide(runs).inReadingOrder() {
+		if trials[0].first().Kind != KindExperiment {
+			charts = append(charts, trials.charts()...)
+		}
+	}
+	studies, columns := experimentCharts(runs)
+	return drawCharts(w, format, append(charts, studies...), columns)
 }
 
 // experimentCharts lays the charts out in reading order.

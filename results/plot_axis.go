@@ -45,6 +45,19 @@ func (a Axis) fit(axis *plot.Axis) {
 	if a.Log {
 		axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 	}
+	if a.nines {
+		axis.Tick.Marker = plot.TickerFunc(ninesTicks)
+	}
+}
+
+func ninesTicks(_, high float64) []plot.Tick {
+	ticks := []plot.Tick{{Value: 2, Label: "50%"}}
+	stride := 1 + int(math.Log10(high))/7 // long labels need more room
+	for nines := 1; math.Pow10(nines) <= high; nines += stride {
+		value := math.Pow10(nines)
+		ticks = append(ticks, plot.Tick{Value: value, Label: strconv.FormatFloat(100-100/value, 'f', max(nines-2, 0), 64) + "%"})
+	}
+	return ticks
 }
 
 // linearTicks steps by 1, 2 or 5 times a power of ten.

@@ -22,7 +22,7 @@ var (
 	palette = []color.RGBA{
 		{0x00, 0x72, 0xb2, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xd5, 0x5e, 0x00, 0xff},
 		{0x56, 0xb4, 0xe9, 0xff}, {0xcc, 0x79, 0xa7, 0xff}, {0x33, 0x33, 0x33, 0xff}, {0xd9, 0xcf, 0x2e, 0xff},
-		{0x88, 0x22, 0x55, 0xff}, {0x99, 0x99, 0x99, 0xff},
+		{0x88, 0x22, 0x55, 0xff}, {0x99, 0x99, 0x99, 0xff}, {0x5e, 0x3c, 0xb8, 0xff}, {0x8c, 0x61, 0x2c, 0xff},
 	}
 )
 
@@ -38,34 +38,86 @@ func label(text string, limit int) string {
 	return printable.Line(text)
 }
 
-// draw accepts any Chart, since it may come from a damaged file.
+// layout is a chart that is ready to draw.
+type layout struct {
+	// panels stand one above the other, on one X axis.
+	panels []*plot.Plot
+	legend []legendEntry
+	// lineNames have a colour each, in the order of the palette.
+	lineNames []string
+}
+
+type legendEntry struct {
+	name   string
+	colour color.Color
+	mark   plot.Thumbnailer
+}
+
+func (e legendEntry) shape() string {
+	switch line, isLine := e.mark.(*plotter.Line); {
+	case !isLine:
+		return "box"
+	case line.Dashes != nil:
+		return "dashed"
+	default:
+		return "line"
+	}
+}
+
+func (l *layout) explain(name string, colour color.Color, mark plot.Thumbnailer) {
+	l.legend = append(l.legend, legendEntry{name, colour, mark})
+}
+
+// lay accepts any Chart, since it may come from a damaged file.
+func (c Chart) lay() *layout {
+	l := &layout{}
+	for panel := &c; panel != nil; panel = panel.below {
+		p := plot.New()
+		p.BackgroundColor = nil
+		panel.X.style(&p.X)
+		panel.Y.style(&p.Y)
+		switch panel.Kind {
+		case DotChart:
+			addDots(p, l, panel.Dots)
+		case BarChart:
+			panel.addBars(p, l)
+		default:
+			panel.addLines(p, l)
+		}
+		l.panels = append(l.panels, p)
+	}
+	return l
+}
+
+func (l *layout) drawPanels(area draw.Canvas) {
+	if len(l.panels) == 1 {
+		l.panels[0].Draw(area)
+		return
+	}
+	top, bottom := l.panels[0], l.panels[1]
+	top.X.Min, top.X.Max = min(top.X.Min, bottom.X.Min), max(top.X.Max, bottom.X.Max)
+	bottom.X.Min, bottom.X.Max, top.X.Label.Text = top.X.Min, top.X.Max, ""
+	areas := plot.Align([][]*plot.Plot{{top}, {bottom}}, draw.Tiles{Rows: 2, Cols: 1, PadY: 8}, area)
+	top.Draw(areas[0][0])
+	bottom.Draw(areas[1][0])
+}
+
 func (c Chart) draw(area draw.Canvas) {
-	p := plot.New()
-	p.BackgroundColor = nil
-	p.Title.TextStyle.Font = sans(10)
-	heading := p.Title.TextStyle
-	heading.XAlign = draw.XLeft
+	heading := plot.New().Title.TextStyle
+	heading.Font, heading.XAlign = sans(10), draw.XLeft
 	area.FillText(heading, vg.Point{X: area.Min.X, Y: area.Max.Y}, label(c.Title, 84))
 	area = draw.Crop(area, 0, 0, 0, -18)
 
-	legend := plot.NewLegend()
+	l, legend := c.lay(), plot.NewLegend()
 	legend.Top, legend.Left, legend.ThumbnailWidth, legend.Padding = true, true, 14, 2
 	legend.TextStyle.Font = sans(8)
-	c.X.style(&p.X)
-	c.Y.style(&p.Y)
-	switch c.Kind {
-	case DotChart:
-		addDots(p, &legend, c.Dots)
-	case BarChart:
-		c.addBars(p, &legend)
-	default:
-		c.addLines(p, &legend)
+	for _, entry := range l.legend {
+		legend.Add(label(entry.name, 32), entry.mark)
 	}
-
 	// The legend stands beside the data, where it hides none of it.
 	legendWidth := legend.Rectangle(area).Size().X
 	legend.Draw(draw.Crop(area, area.Size().X-legendWidth, 0, 0, 0))
-	p.Draw(draw.Crop(area, 0, -legendWidth-8, 0, 0))
+	l.drawPanels(draw.Crop(area, 0, -legendWidth-8, 0, 0))
 }
 
 func addGrid(p *plot.Plot) {
@@ -74,11 +126,10 @@ func addGrid(p *plot.Plot) {
 	p.Add(grid)
 }
 
-func (c Chart) addLines(p *plot.Plot, legend *plot.Legend) {
+func (c Chart) addLines(p *plot.Plot, l *layout) {
 	const mostMarkers = 16
 	addGrid(p)
 	sparse := !slices.ContainsFunc(c.Series, func(s Series) bool { return !s.Dashed && len(s.X) > mostMarkers })
-	var names []string
 	for _, series := range c.Series {
 		var points plotter.XYs
 		for i := range min(len(series.X), len(series.Y)) {
@@ -89,28 +140,36 @@ func (c Chart) addLines(p *plot.Plot, legend *plot.Legend) {
 		if len(points) == 0 {
 			continue
 		}
-		if !slices.Contains(names, series.Name) {
-			names = append(names, series.Name)
+		if !slices.Contains(l.lineNames, series.Name) {
+			l.lineNames = append(l.lineNames, series.Name)
 		}
-		colour := palette[slices.Index(names, series.Name)%len(palette)]
+		colour := palette[slices.Index(l.lineNames, series.Name)%len(palette)]
 		line := &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: colour, Width: 1.3}}
 		if series.Dashed {
 			line.Dashes = []vg.Length{4, 2}
 		}
 		p.Add(line)
 		if len(points) == 1 || sparse && !series.Dashed {
-			p.Add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: colour, Radius: 2, Shape: draw.CircleGlyph{}}})
+			marker := draw.GlyphStyle{Color: colour, Radius: 2, Shape: draw.CircleGlyph{}}
+			if series.Dashed {
+				marker.Radius, marker.Shape = 4, draw.RingGlyph{}
+			}
+			p.Add(&plotter.Scatter{XYs: points, GlyphStyle: marker})
 		}
 		if !series.Dashed || !slices.ContainsFunc(c.Series, func(s Series) bool { return s.Name == series.Name && !s.Dashed }) {
-			legend.Add(label(series.Name, 32), line)
+			l.explain(series.Name, colour, line)
 		}
+	}
+	if c.dashedMeans != "" {
+		grey := color.Gray{Y: 0x55}
+		l.explain(c.dashedMeans, grey, &plotter.Line{LineStyle: draw.LineStyle{Color: grey, Width: 1.3, Dashes: []vg.Length{4, 2}}})
 	}
 	c.X.fit(&p.X)
 	c.Y.fromZero(&p.Y)
 	c.Y.fit(&p.Y)
 }
 
-func (c Chart) addBars(p *plot.Plot, legend *plot.Legend) {
+func (c Chart) addBars(p *plot.Plot, l *layout) {
 	addGrid(p)
 	c.Y.Log, c.Y.Tight = false, false // a bar's length is its value
 	var groups plot.ConstantTicks
@@ -130,14 +189,14 @@ func (c Chart) addBars(p *plot.Plot, legend *plot.Legend) {
 			}
 		}
 		p.Add(bars)
-		legend.Add(label(series.Name, 32), bars)
+		l.explain(series.Name, bars.colour, bars)
 	}
 	c.Y.fromZero(&p.Y)
 	c.Y.fit(&p.Y)
 }
 
 // addDots draws a cell a key, in rows from the top left.
-func addDots(p *plot.Plot, legend *plot.Legend, dots string) {
+func addDots(p *plot.Plot, l *layout, dots string) {
 	p.HideAxes()
 	perRow := max(int(math.Ceil(math.Sqrt(2.5*float64(len(dots))))), 1)
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, float64(perRow), -math.Ceil(float64(len(dots))/float64(perRow)), 0
@@ -156,7 +215,7 @@ func addDots(p *plot.Plot, legend *plot.Legend, dots string) {
 			at += max(run, 1)
 		}
 		p.Add(cells)
-		legend.Add(state.name, cells)
+		l.explain(state.name, cells.colour, cells)
 	}
 }
 

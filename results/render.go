@@ -28,6 +28,8 @@ func Render(w io.Writer, format Format, runs []Run) error {
 		return writeMarkdown(w, append(table.document(), table.provenance()...))
 	case CSV:
 		return writeCSV(w, sideBySide(runs))
+	case HTML:
+		return writePage(w, sideBySide(runs).page())
 	case JSON:
 		return writeJSON(w, runs)
 	case JUnit:

@@ -47,6 +47,9 @@ type Run struct {
 	HitRate    *HitRate    `json:"hitrate,omitempty"`
 	Load       *Load       `json:"load,omitempty"`
 	Experiment *Experiment `json:"experiment,omitempty"`
+
+	// givenName is the target's name in its file, where ReadFiles had to change it.
+	givenName string
 }
 
 // measurement is what the object of every kind provides to the renderers.

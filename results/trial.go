@@ -32,6 +32,11 @@ func (t *trial) complete() []*Run {
 	return finished
 }
 
+func (t *trial) sample(read func(*Load) *float64) []float64 { return sampleOf(t.complete(), read) }
+
+// median is nil if no repeat has data.
+func (t *trial) median(read func(*Load) *float64) *float64 { return summarize(t.sample(read)).Value }
+
 // typical is the run whose details stand for the trial: of those with the
 // worst outcome, the one with the median p99.
 func (t *trial) typical() *Run {
@@ -56,7 +61,7 @@ func (t *trial) figures() []figure {
 	section := t.first().section()
 	figures := []figure{textFigure("Target", "server", t.first().Target.describe())}
 	if t.setup != "" {
-		figures = append(figures, textFigure(section, "not comparable", t.setup))
+		figures = append(figures, textFigure(section, notComparableRow, t.setup))
 	}
 	if len(t.runs) == 1 {
 		return append(figures, t.first().figures()...)

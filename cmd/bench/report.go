@@ -17,8 +17,7 @@ files in it. Runs with different workloads or machines are marked as not compara
 A report is not a gate: it exits 0 whatever the results say. See bench compare.`,
 		Example: `  bench report redis.json valkey.json
   bench report results/ --format html > report.html
-  bench report run.json --format markdown >> "$GITHUB_STEP_SUMMARY"
-  bench report load.json --plot latency.svg`,
+  bench report run.json --format markdown >> "$GITHUB_STEP_SUMMARY"`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeResultFiles,
 	}

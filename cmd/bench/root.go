@@ -26,6 +26,7 @@ refusal; 3 could not finish or could not tell.`,
 		newConformCommand(),
 		newServeCommand(),
 		newReportCommand(),
+		newCompareCommand(),
 		newVersionCommand(),
 	)
 	root.SetVersionTemplate("bench {{.Version}}\n")

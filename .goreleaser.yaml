@@ -1,0 +1,28 @@
+# `make dist` builds the archives. It needs no tag and no remote.
+version: 2
+project_name: evictbench
+
+snapshot:
+  version_template: "{{ .Env.VERSION }}"
+
+builds:
+  - main: ./cmd/bench
+    binary: bench
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: [-s -w]
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
+
+archives:
+  - name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    wrap_in_directory: true
+    files: [LICENSE, README.md, docs/**/*, examples/**/*, deploy/**/*]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+
+checksum:
+  name_template: checksums.txt
+
+release:
+  disable: true

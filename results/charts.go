@@ -1,0 +1,103 @@
+package results
+
+import (
+	"cmp"
+	"slices"
+)
+
+// charts are the pictures of one topic.
+func (trials topic) charts() []Chart {
+	switch trials[0].first().Kind {
+	case KindLoad:
+		return trials.loadCharts()
+	case KindHitRate, KindSimulate:
+		var charts []Chart
+		for _, t := range trials {
+			if chart := hitRatioChart(t); len(chart.Series) > 0 {
+				charts = append(charts, chart)
+			}
+		}
+		return charts
+	default:
+		var runs []Run
+		for _, t := range trials {
+			run := *t.first()
+			run.Target.Name = t.name
+			runs = append(runs, run)
+		}
+		charts, _ := experimentCharts(runs)
+		return charts
+	}
+}
+
+// ratioPoint is a point of a hitrate or a simulate run.
+type ratioPoint struct {
+	*Point
+	label               string
+	measured, predicted *float64
+}
+
+func (r *Run) points() []ratioPoint {
+	var points []ratioPoint
+	switch m := r.measurement().(type) {
+	case *HitRate:
+		for i := range m.Points {
+			p := &m.Points[i]
+			points = append(points, ratioPoint{Point: p, label: p.Policy, measured: p.HitRatio})
+		}
+	}
+	return points
+}
+
+// hitRatioChart goes by memory, or by keys where the memory is not known.
+func hitRatioChart(t *trial) Chart {
+	points := t.first().points()
+	chart := Chart{
+		Title: t.name + ": hit ratio against memory", Kind: LineChart,
+		X: Axis{Label: "maxmemory (MiB)", Log: true}, Y: Axis{Label: "hit ratio (%)", Tight: true},
+	}
+	size := func(p ratioPoint) float64 { return orZero(p.MaxMemory) / (1 << 20) }
+	if slices.ContainsFunc(points, func(p ratioPoint) bool { return p.MaxKeys != nil && p.MaxMemory == nil }) {
+		chart.Title, chart.X.Label = t.name+": hit ratio against size", "keys held"
+		size = func(p ratioPoint) float64 { return orZero(p.MaxKeys) }
+	}
+	var labels []string
+	for _, p := range points {
+		labels = append(labels, p.label)
+	}
+	slices.SortStableFunc(points, func(a, b ratioPoint) int { return cmp.Compare(size(a), size(b)) })
+	hasMeasured := slices.ContainsFunc(points, func(p ratioPoint) bool { return p.measured != nil })
+	if !hasMeasured {
+		chart.Y.Label = "predicted hit ratio (%)"
+	}
+	for _, label := range union(labels, nil) {
+		measured, predicted := Series{Name: label}, Series{Name: label, Dashed: hasMeasured}
+		for _, p := range points {
+			if p.label == label && size(p) > 0 {
+				measured.add(size(p), percent(p.measured))
+				predicted.add(size(p), percent(p.predicted))
+			}
+		}
+		chart.addSeries(measured, predicted)
+		if hasMeasured && len(predicted.Y) > 0 {
+			chart.dashedMeans = "predicted"
+		}
+	}
+	return chart
+}
+
+// add leaves out a point with no data.
+func (s *Series) add(x float64, y *float64) {
+	if y != nil {
+		s.X, s.Y = append(s.X, x), append(s.Y, *y)
+	}
+}
+
+// addSeries leaves out a series with no data.
+func (c *Chart) addSeries(series ...Series) {
+	for _, s := range series {
+		if len(s.Y) > 0 {
+			c.Series = append(c.Series, s)
+		}
+	}
+}

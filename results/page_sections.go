@@ -1,0 +1,215 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+func (trials topic) pageSection() pageSection {
+	s := pageSection{
+		Title: trials.section(), NotComparable: trials.setups(), Pictures: pagePictures(trials.charts()),
+		Warnings: trials.caveats(), Commands: trials.commands(), Machines: trials.machines(),
+	}
+	details := (*trial).details
+	switch table := trials.figureTable(); trials[0].first().Kind {
+	case KindConform:
+		s.Lead = "Cases passed, of those that were judged. A failure opens to its transcript."
+		s.Blocks = []pageBlock{table, trials.matrix()}
+		s.Folds, details = trials.failureFolds(), detailsWithoutFailures
+	case KindLoad:
+		s.Lead = "Latency counts from when a request was due. Throughput counts successes only."
+		s.Blocks = []pageBlock{table}
+	case KindHitRate:
+		s.Lead = "The share of reads that found their key, by policy and size."
+		s.Blocks = []pageBlock{table}
+	case KindExperiment:
+		s.Title = "Experiment: " + s.Title
+		s.Blocks = []pageBlock{trials.claimTable()}
+		s.Folds = []pageFold{{Title: "All figures", Blocks: []pageBlock{table}}}
+	default:
+		s.Blocks = []pageBlock{table}
+	}
+	kind := trials[0].first().Kind
+	for _, t := range trials {
+		if blocks := details(t); len(blocks) > 0 {
+			open := len(trials) == 1 && kind != KindConform && kind != KindExperiment
+			s.Folds = append(s.Folds, pageFold{Title: t.name, Note: "details", Open: open, Blocks: pageBlocks(blocks)})
+		}
+	}
+	return s
+}
+
+func (trials topic) header(corner string) []pageCell {
+	header := []pageCell{{Text: corner, Label: true}}
+	for _, t := range trials {
+		cell := pageCell{Text: t.name}
+		if server := t.first().Target.describe(); server != t.name {
+			cell.Note = server
+		}
+		header = append(header, cell)
+	}
+	return header
+}
+
+// figureTable is the topic's part of the side-by-side table.
+func (trials topic) figureTable() pageBlock {
+	part := &overview{}
+	for _, t := range trials {
+		part.columns = append(part.columns, &column{name: t.name, trials: []*trial{t}})
+	}
+	part.fillRows()
+	table := pageBlock{Header: trials.header("")}
+	for _, row := range part.shownRows()[1:] { // The header has the server.
+		name := row[0].label()
+		if !strings.HasPrefix(row[0].section, trials.section()) {
+			name = row[0].section + ": " + name
+		}
+		cells := []pageCell{{Text: name, Label: true}}
+		for _, f := range row {
+			cells = append(cells, f.pageCell())
+		}
+		table.Rows = append(table.Rows, cells)
+	}
+	return table
+}
+
+func (f figure) pageCell() pageCell {
+	cell := pageCell{Text: f.String(), Tone: toneOf(f.text)}
+	if f.spread != nil {
+		cell.Text, cell.Note = formatNumber(*f.value, f.decimals), f.spreadText()
+	}
+	if f.name == notComparableRow && f.text != "" {
+		cell.Tone = toneDoubt
+	}
+	return cell
+}
+
+func (trials topic) claimTable() pageBlock {
+	table := pageBlock{Header: trials.header("Claim")}
+	rowOf := map[string]int{}
+	for i, t := range trials {
+		if t.first().Experiment == nil {
+			continue
+		}
+		for _, claim := range t.first().Experiment.Claims {
+			if _, seen := rowOf[claim.ID]; !seen {
+				rowOf[claim.ID] = len(table.Rows)
+				statement := pageCell{Text: claim.Statement, Note: "Holds if " + claim.Rule + ".", Label: true}
+				table.Rows = append(table.Rows, append([]pageCell{statement}, slices.Repeat([]pageCell{{Text: noData}}, len(trials))...))
+			}
+			table.Rows[rowOf[claim.ID]][i+1] = pageCell{Text: string(claim.Verdict), Note: claim.Measured(), Tone: toneOf(string(claim.Verdict))}
+		}
+	}
+	return table
+}
+
+// casesByArea is empty for a trial that was skipped.
+func (t *trial) casesByArea() (areas []string, cases map[string][]Case) {
+	cases = map[string][]Case{}
+	if conform := t.first().Conform; conform != nil {
+		for _, k := range conform.Cases {
+			if cases[k.area()] = append(cases[k.area()], k); len(cases[k.area()]) == 1 {
+				areas = append(areas, k.area())
+			}
+		}
+	}
+	return areas, cases
+}
+
+func failureID(column int, area string) string { return fmt.Sprintf("failure-%d-%x", column, area) }
+
+// matrix has a row an area of the suite.
+func (trials topic) matrix() pageBlock {
+	table := pageBlock{Title: "By area", Header: trials.header("Area")}
+	var allAreas []string
+	columns := make([]map[string][]Case, len(trials))
+	for i, t := range trials {
+		var areas []string
+		areas, columns[i] = t.casesByArea()
+		allAreas = union(allAreas, areas)
+	}
+	slices.Sort(allAreas)
+	for _, area := range allAreas {
+		row := []pageCell{{Text: area, Label: true}}
+		for i, cases := range columns {
+			row = append(row, matrixCell(cases[area], failureID(i, area)))
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+func matrixCell(cases []Case, link string) pageCell {
+	count := map[Verdict]int{}
+	for _, k := range cases {
+		count[k.Verdict]++
+	}
+	var notes []string
+	for _, other := range []struct {
+		verdict Verdict
+		word    string
+	}{{VerdictFail, "failed"}, {VerdictKnownFailure, "known to fail"}, {VerdictInconclusive, "inconclusive"}, {VerdictSkip, "skipped"}} {
+		if n := count[other.verdict]; n > 0 {
+			notes = append(notes, fmt.Sprintf("%d %s", n, other.word))
+		}
+	}
+	judged := len(cases) - count[VerdictSkip]
+	cell := pageCell{Text: fmt.Sprintf("%d of %d", count[VerdictPass], judged), Note: strings.Join(notes, ", "), Tone: toneGood}
+	switch {
+	case judged == 0:
+		cell.Text, cell.Tone = noData, tonePlain
+	case count[VerdictFail] > 0:
+		cell.Tone, cell.Link = toneBad, link
+	case count[VerdictKnownFailure] > 0:
+		cell.Tone, cell.Link = toneDoubt, link
+	case count[VerdictInconclusive] > 0:
+		cell.Tone = toneDoubt
+	}
+	return cell
+}
+
+// failureFolds has a fold a target, and in it one a failure. The first of each area is linked from the matrix.
+func (trials topic) failureFolds() []pageFold {
+	var folds []pageFold
+	for i, t := range trials {
+		var failures []pageFold
+		areas, cases := t.casesByArea()
+		for _, area := range areas {
+			id := failureID(i, area)
+			for _, k := range cases[area] {
+				if fails(k.Verdict) {
+					failures, id = append(failures, k.pageFold(id)), ""
+				}
+			}
+		}
+		if failures != nil {
+			const listed = 8
+			folds = append(folds, pageFold{Title: t.name, Note: plural(len(failures), "failure"), Tone: toneBad, Open: len(failures) <= listed, Folds: failures})
+		}
+	}
+	return folds
+}
+
+func (c *Case) pageFold(id string) pageFold {
+	transcript := c.failure()
+	transcript.title = ""
+	fold := pageFold{ID: id, Title: c.ID, Note: c.Rule}
+	if c.Verdict == VerdictKnownFailure {
+		fold.Note = "Known to fail. " + fold.Note
+	}
+	if c.Reason != "" {
+		transcript.text = append([]string{c.Reason}, transcript.text...)
+	}
+	fold.Blocks = pageBlocks([]block{transcript})
+	return fold
+}
+
+func detailsWithoutFailures(t *trial) []block {
+	if t.first().Conform == nil {
+		return t.details()
+	}
+	rest := *t.first().Conform
+	rest.Cases = slices.DeleteFunc(slices.Clone(rest.Cases), func(k Case) bool { return k.Verdict == VerdictFail })
+	return rest.details()
+}
