@@ -147,7 +147,7 @@ func (cl *client) killScript() bool {
 // part lets the last reply arrive. Closing a socket with unread input would
 // reset the connection, and could lose it.
 func (cl *client) part() {
-	conn, canHalfClose := cl.link.conn.(interface{ CloseWrite() error })
+	conn, canHalfClose := cl.link.conn.Conn.(interface{ CloseWrite() error })
 	if cl.link.await(0); canHalfClose && conn.CloseWrite() == nil {
 		_ = cl.link.conn.SetReadDeadline(time.Now().Add(partingTime))
 		_, _ = io.Copy(io.Discard, cl.link.conn)

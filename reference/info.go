@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/evictbench/evictbench/reference/internal/system"
+
 	"github.com/evictbench/evictbench/internal/version"
 )
 
@@ -189,8 +191,8 @@ func (e *Engine) statsInfo(t *infoText) {
 }
 
 func (e *Engine) cpuInfo(t *infoText) {
-	if system, user, ok := processTime(); ok {
-		t.linef("used_cpu_sys:%.6f", system.Seconds())
+	if kernel, user, known := system.CPUTime(); known {
+		t.linef("used_cpu_sys:%.6f", kernel.Seconds())
 		t.linef("used_cpu_user:%.6f", user.Seconds())
 	}
 }

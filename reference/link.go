@@ -4,7 +4,8 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
-	"syscall"
+
+	"github.com/evictbench/evictbench/reference/internal/system"
 )
 
 const (
@@ -20,27 +21,20 @@ const (
 // the client: what the socket will not take at once goes to a backlog, which a
 // goroutine drains for as long as there is one.
 type link struct {
-	conn      net.Conn
-	socket    syscall.RawConn // nil if conn is not a plain socket
-	writeOnce func(socket uintptr)
+	conn      *system.Socket
 	unsent    atomic.Int64
 	allUnsent *atomic.Int64 // of the whole server
 
 	mu       sync.Mutex
 	drained  sync.Cond
 	staged   []byte
-	written  int // of staged
 	backlog  [][]byte
 	draining bool
 }
 
 func newLink(conn net.Conn, allUnsent *atomic.Int64) *link {
-	l := &link{conn: conn, allUnsent: allUnsent}
+	l := &link{conn: system.NewSocket(conn), allUnsent: allUnsent}
 	l.drained.L = &l.mu
-	l.writeOnce = func(socket uintptr) { l.written = writeNow(socket, l.staged) }
-	if plain, ok := conn.(syscall.Conn); ok {
-		l.socket, _ = plain.SyscallConn()
-	}
 	return l
 }
 
@@ -61,10 +55,10 @@ func (l *link) stage(data []byte) []byte {
 func (l *link) flush() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.written = 0; len(l.staged) > 0 && !l.draining && l.socket != nil {
-		_ = l.socket.Control(l.writeOnce) // a closed socket takes nothing, and drain finds out
+	rest := l.staged
+	if !l.draining {
+		rest = rest[l.conn.WriteNow(rest):]
 	}
-	rest := l.staged[l.written:]
 	if l.staged = l.staged[:0]; len(rest) > 0 || cap(l.staged) > keptBufferBytes {
 		l.staged = nil
 	}
