@@ -44,6 +44,7 @@ type Run struct {
 	Error string `json:"error,omitempty"`
 
 	Conform    *Conform    `json:"conform,omitempty"`
+	Fuzz       *Fuzz       `json:"fuzz,omitempty"`
 	HitRate    *HitRate    `json:"hitrate,omitempty"`
 	Load       *Load       `json:"load,omitempty"`
 	Experiment *Experiment `json:"experiment,omitempty"`
@@ -66,6 +67,8 @@ func (r *Run) measurement() measurement {
 	switch {
 	case r.Kind == KindConform && r.Conform != nil:
 		return r.Conform
+	case r.Kind == KindFuzz && r.Fuzz != nil:
+		return r.Fuzz
 	case r.Kind == KindHitRate && r.HitRate != nil:
 		return r.HitRate
 	case r.Kind == KindLoad && r.Load != nil:

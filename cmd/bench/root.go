@@ -24,6 +24,7 @@ refusal; 3 could not finish or could not tell.`,
 	}
 	root.AddCommand(
 		newConformCommand(),
+		newFuzzCommand(),
 		newServeCommand(),
 		newReportCommand(),
 		newCompareCommand(),

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evictbench/evictbench/internal/casefile"
+	"github.com/evictbench/evictbench/internal/fuzz"
+	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/results"
+)
+
+func newFuzzCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fuzz TARGET",
+		Short: "Compare a server with the reference on random command sequences",
+		Long: `Compare a server with the reference on random command sequences.
+
+Each mismatch is shrunk to a short case file, which bench conform --cases
+replays. Without --dedicated, only keys under a random prefix are touched, so
+the memory limit and keyspace events are left out. It exits 1 on a mismatch,
+and 3 if the run ended early or could not tell.
+
+` + targetHelp,
+		Example: `  bench fuzz spawn:redis-server
+  bench fuzz 127.0.0.1:7000 --dedicated --seed 7 --commands 1000000
+  bench fuzz 127.0.0.1:7000 --profile 7.0 --skip EVAL,RESTORE
+  bench conform 127.0.0.1:7000 --dedicated --cases fuzz-cases`,
+		Args: cobra.ExactArgs(1),
+	}
+	var (
+		config          fuzz.Config
+		profile, folder string
+	)
+	targets, out, flags := addTargetFlags(cmd).addDedicated(cmd), addOutputFlags(cmd), cmd.Flags()
+	addSeedFlag(cmd, &config.Seed)
+	flags.Int64Var(&config.Commands, "commands", 100_000, "stop once this many commands have matched")
+	flags.DurationVar(&config.Duration, "duration", 0, "stop after about this long, if that is sooner")
+	flags.IntVar(&config.Mismatches, "mismatches", 5, "stop at this many mismatches that involve a deadline or the memory limit")
+	flags.StringVar(&profile, "profile", "", "send the commands of this `version`, such as 7.0 or valkey-9.1 (default: the one that the server claims)")
+	flags.BoolVar(&config.Strict, "strict", false, "require the exact wording of errors and, from profile 8.8, Redis's way wherever Valkey differs")
+	flags.StringSliceVar(&config.Skip, "skip", nil, "do not send these `commands`")
+	flags.StringVar(&folder, "save", "fuzz-cases", "write a case file for each mismatch into this `folder`; empty for none")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := finishFuzzConfig(&config, profile); err != nil {
+			return err
+		}
+		runs, err := targets.measureEach(cmd.Context(), args, func(t *target.Target) (results.Run, error) {
+			bar := startProgress(t.Name() + ": fuzzing")
+			defer bar.finish()
+			config.Progress = bar.update
+			return fuzz.Run(cmd.Context(), t, config)
+		})
+		if len(runs) > 0 && folder != "" {
+			err = joinErrors(err, fuzz.Save(folder, runs[0].Fuzz.Divergences))
+		}
+		return out.emit(cmd, runs, err)
+	}
+	return cmd
+}
+
+func finishFuzzConfig(config *fuzz.Config, profile string) (err error) {
+	if config.Commands < 1 || config.Mismatches < 1 || config.Duration < 0 {
+		return usageErrorf("--commands, --mismatches and --duration must be above 0")
+	}
+	for i, name := range config.Skip {
+		config.Skip[i] = strings.ToUpper(strings.TrimSpace(name))
+		if err := fuzz.CheckCommand(config.Skip[i]); err != nil {
+			return usageErrorf("--skip: %w", err)
+		}
+	}
+	if profile != "" {
+		if config.Profile, err = casefile.ParseVersion(profile); err != nil {
+			return usageErrorf("--profile: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package fuzz
+
+import (
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/evictbench/evictbench/internal/casefile"
+	"github.com/evictbench/evictbench/internal/conform"
+	"github.com/evictbench/evictbench/results"
+)
+
+// suspect names what a shrunk sequence most likely fails on. It is left out of
+// the rest of the run, so that one fault is reported once.
+func (s sequence) suspect() string {
+	commands := s.commands()
+	slices.Reverse(commands)
+	for _, c := range commands {
+		if oddities := c.oddities(); len(oddities) > 0 {
+			return oddities[0]
+		}
+	}
+	for _, c := range commands {
+		if _, looks := timeReplies[c.name]; !looks && !isElementary(c.name) {
+			return c.name
+		}
+	}
+	for _, a := range s.actions {
+		switch {
+		case a.script != nil && a.script.shebang != "":
+			return featureFlags
+		case a.script != nil:
+			return featureScript
+		case a.multi:
+			return featureMulti
+		}
+	}
+	switch {
+	case s.hasDirective(casefile.Events):
+		return featureEvents
+	case s.hasDirective(casefile.Config):
+		return featureLimit
+	}
+	return commands[0].name
+}
+
+func (f failure) topic() results.Topic {
+	if !f.hasWord(longTime, shortTime) && !f.hasDirective(casefile.Config) {
+		return results.TopicOther
+	}
+	refused := strings.HasPrefix(f.mismatch.Expected, "error") || strings.HasPrefix(f.mismatch.Got, "error")
+	switch {
+	case f.hasDirective(casefile.Config):
+		return results.TopicMemory
+	case refused:
+		return results.TopicArguments
+	}
+	return results.TopicExpiry
+}
+
+var notInID = regexp.MustCompile(`[^a-z0-9]+`)
+
+// finding names the case after its steps, so that the files of many runs can share a folder.
+func (f failure) finding() results.Divergence {
+	c, suspect := f.Case, f.suspect()
+	if !f.hasWord(longTime, shortTime) {
+		c.Slack = 0
+	}
+	c.ID = fmt.Sprintf("fuzz/%s-%08x", notInID.ReplaceAllString(strings.ToLower(suspect), "-"), crc32.ChecksumIEEE([]byte(c.String())))
+	c.Rule = fmt.Sprintf("A sequence with %s gets the replies that the reference gives.", suspect)
+	return results.Divergence{
+		ID: c.ID, Topic: f.topic(), Suspect: suspect, Mismatch: f.mismatch, Case: c.String(), Dedicated: conform.NeedsDedicated(c),
+	}
+}
+
+// Save writes each finding to a case file in a folder, which it creates if need be.
+func Save(folder string, findings []results.Divergence) error {
+	for i, finding := range findings {
+		if err := os.MkdirAll(folder, 0o755); err != nil {
+			return err
+		}
+		file := filepath.Join(folder, path.Base(finding.ID)+".case")
+		if err := maybe.WriteFile(file, []byte(finding.Case), 0o644); err != nil {
+			return err
+		}
+		findings[i].File = file
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+// Command mutants plants one fault at a time in the reference, and checks that
+// the conformance suite catches it. Run it from the root of the module.
+//
+// A fault exists only in an overlay of the build, so no source file changes.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/evictbench/evictbench/internal/conform"
+	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/results"
+)
+
+func main() {
+	pattern := flag.String("run", "", "plant only the faults whose name matches this `regexp`")
+	jobs := flag.Int("jobs", 4, "how many mutants to build and check at once")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, *pattern, max(*jobs, 1))
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "mutants:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, pattern string, jobs int) error {
+	faults, err := selectFaults(pattern)
+	if err != nil {
+		return err
+	}
+	if err := checkControl(ctx); err != nil {
+		return err
+	}
+	var caught atomic.Int64
+	var group errgroup.Group
+	group.SetLimit(jobs)
+	for _, f := range faults {
+		group.Go(func() error {
+			switch cases, err := check(ctx, f); {
+			case ctx.Err() != nil:
+				return ctx.Err()
+			case err != nil:
+				fmt.Printf("ERROR     %-42s %v\n", f.name, err)
+			case firstWith(cases, results.VerdictFail) == nil:
+				fmt.Printf("SURVIVED  %-42s %s\n", f.name, f.about)
+			default:
+				fmt.Printf("caught    %-42s by %s\n", f.name, firstWith(cases, results.VerdictFail).ID)
+				caught.Add(1)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	fmt.Printf("%d of %d faults caught\n", caught.Load(), len(faults))
+	if int(caught.Load()) < len(faults) {
+		return errors.New("the suite must catch every fault by a failed case")
+	}
+	return nil
+}
+
+func selectFaults(pattern string) ([]*fault, error) {
+	wanted, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	faults, err := parseFaults(faultsText)
+	faults = slices.DeleteFunc(faults, func(f *fault) bool { return !wanted.MatchString(f.name) })
+	if err == nil && len(faults) == 0 {
+		err = fmt.Errorf("no fault matches %q", pattern)
+	}
+	return faults, err
+}
+
+// checkControl runs the suite on the untouched reference, built as the mutants are.
+func checkControl(ctx context.Context) error {
+	cases, err := check(ctx, &fault{})
+	if err != nil {
+		return fmt.Errorf("the control: %w", err)
+	}
+	for _, verdict := range []results.Verdict{results.VerdictFail, results.VerdictInconclusive, results.VerdictSkip} {
+		if c := firstWith(cases, verdict); c != nil && !c.BeyondProfile {
+			return fmt.Errorf("the control must pass every case, but %s is a %s:\n%s", c.ID, verdict, c.Explain())
+		}
+	}
+	fmt.Printf("the control passed %d cases\n", len(cases))
+	return nil
+}
+
+func firstWith(cases []results.Case, verdict results.Verdict) *results.Case {
+	if i := slices.IndexFunc(cases, func(c results.Case) bool { return c.Verdict == verdict }); i >= 0 {
+		return &cases[i]
+	}
+	return nil
+}
+
+// check runs the suite on a mutant until a case fails. A server that crashes
+// gives an error, since the suite cannot clean up after it.
+func check(ctx context.Context, f *fault) ([]results.Case, error) {
+	folder, err := os.MkdirTemp("", "mutant-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	server, err := build(ctx, f, folder)
+	if err != nil {
+		return nil, err
+	}
+	spec, err := target.Parse("spawn:'" + server + "' -port {port}")
+	if err != nil {
+		return nil, err
+	}
+	t, err := target.Open(ctx, spec, target.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	suite, err := conform.Run(ctx, t, conform.Config{Cases: conform.Builtin(), FailFast: true, Seed: 1})
+	return suite.Conform.Cases, err
+}
+
+// build compiles a server with the fault into folder, and returns its path.
+func build(ctx context.Context, f *fault, folder string) (string, error) {
+	root, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	sources, err := f.apply(root)
+	if err != nil {
+		return "", err
+	}
+	overlay := struct{ Replace map[string]string }{map[string]string{}}
+	for path, source := range sources {
+		overlay.Replace[path] = filepath.Join(folder, strconv.Itoa(len(overlay.Replace))+".go")
+		if err := os.WriteFile(overlay.Replace[path], []byte(source), 0o644); err != nil {
+			return "", err
+		}
+	}
+	listing, err := json.Marshal(overlay)
+	if err != nil {
+		return "", err
+	}
+	overlayFile, server := filepath.Join(folder, "overlay.json"), filepath.Join(folder, "server.exe")
+	if err := os.WriteFile(overlayFile, listing, 0o644); err != nil {
+		return "", err
+	}
+	// Most of a mutant's cost is its build, so leave out optimization and debugging data.
+	compile := exec.CommandContext(ctx, "go", "build", "-overlay", overlayFile, "-buildvcs=false",
+		"-gcflags=./reference=-N -l -dwarf=false", "-ldflags=-s -w", "-o", server, "./tools/mutants/server")
+	if output, err := compile.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("it does not build: %w\n%s", err, output)
+	}
+	return server, nil
+}
