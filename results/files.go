@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -25,11 +26,11 @@ func ReadFiles(paths []string) ([]Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	clashing := clashingNames(files)
+	clashing := clashes(files)
 	var runs []Run
 	for i, label := range fileLabels(files) {
 		for _, run := range files[i].runs {
-			if clashing[run.Target.Name] {
+			if clashing(i, run.Target.Name) {
 				run.givenName = run.Target.Name
 				run.Target.Name = fmt.Sprintf("%s [%s]", run.Target.Name, label)
 			}
@@ -84,29 +85,33 @@ func resultFilesAt(path string) ([]string, error) {
 	return names, err
 }
 
-// clashingNames finds the names that two files use for different servers, or for one subject.
-func clashingNames(files []storedFile) map[string]bool {
-	type slot struct{ target, subject string }
+// clashes tells whether a file's target cannot share a column with its namesakes:
+// another file has the same subject for that name, or another server.
+func clashes(files []storedFile) func(file int, name string) bool {
 	type use struct {
-		file   int
-		target Target
+		file int
+		name string
 	}
-	clashing, firstUse, fileOf := map[string]bool{}, map[string]use{}, map[slot]int{}
+	users, servers := map[[2]string][]use{}, map[string]map[string]bool{}
 	for i, file := range files {
 		for _, run := range file.runs {
-			name, at := run.Target.Name, slot{run.Target.Name, run.subject()}
-			if _, seen := firstUse[name]; !seen {
-				firstUse[name] = use{i, run.Target}
+			name := run.Target.Name
+			if at := [2]string{name, run.subject()}; !slices.Contains(users[at], use{i, name}) {
+				users[at] = append(users[at], use{i, name})
 			}
-			if _, seen := fileOf[at]; !seen {
-				fileOf[at] = i
+			if servers[name] == nil {
+				servers[name] = map[string]bool{}
 			}
-			if first := firstUse[name]; fileOf[at] != i || first.file != i && first.target != run.Target {
-				clashing[name] = true
-			}
+			servers[name][run.Target.describe()] = true
 		}
 	}
-	return clashing
+	clashing := map[use]bool{}
+	for _, uses := range users {
+		for _, u := range uses {
+			clashing[u] = clashing[u] || len(uses) > 1 || len(servers[u.name]) > 1 && len(files) > 1
+		}
+	}
+	return func(file int, name string) bool { return clashing[use{file, name}] }
 }
 
 // fileLabels names each file as briefly as tells it from the others.

@@ -14,7 +14,7 @@ func (trials topic) pageSection() pageSection {
 	details := (*trial).details
 	switch table := trials.figureTable(); trials[0].first().Kind {
 	case KindConform:
-		s.Lead = "Cases passed, of those that were judged. A failure opens to its transcript."
+		s.Lead = "Each server is held to the rules of its profile."
 		s.Blocks = []pageBlock{table, trials.matrix()}
 		s.Folds, details = trials.failureFolds(), detailsWithoutFailures
 	case KindLoad:
@@ -121,7 +121,7 @@ func failureID(column int, area string) string { return fmt.Sprintf("failure-%d-
 
 // matrix has a row an area of the suite.
 func (trials topic) matrix() pageBlock {
-	table := pageBlock{Title: "By area", Header: trials.header("Area")}
+	table := pageBlock{Title: "By area", Text: []string{"Cases passed, of those that were judged. A failure opens to its transcript."}, Header: trials.header("Area")}
 	var allAreas []string
 	columns := make([]map[string][]Case, len(trials))
 	for i, t := range trials {
