@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -44,15 +45,19 @@ type Topic string
 const (
 	TopicExpiry    Topic = "expiry"
 	TopicMemory    Topic = "memory"
+	TopicEvents    Topic = "events"
 	TopicArguments Topic = "arguments" // a command with a time is refused by one side only, or in other words
 	TopicOther     Topic = "other"     // it shows without any deadline or limit
 )
 
 // Compare orders topics, the most serious first.
 func (t Topic) Compare(other Topic) int {
-	order := []Topic{TopicExpiry, TopicMemory, TopicArguments, TopicOther}
+	order := []Topic{TopicExpiry, TopicMemory, TopicEvents, TopicArguments, TopicOther}
 	return slices.Index(order, t) - slices.Index(order, other)
 }
+
+// Minor reports whether the topic is one that should not hide the others.
+func (t Topic) Minor() bool { return t == TopicArguments || t == TopicOther }
 
 // Omission is a command or feature that a run did not use.
 type Omission struct {
@@ -84,10 +89,10 @@ func (f *Fuzz) figures() []figure {
 
 func (f *Fuzz) details() []block {
 	var blocks []block
-	others := block{title: "Mismatches that need no deadline or memory limit"}
+	others := block{title: "Mismatches in how arguments are checked, or that need no deadline or limit"}
 	for _, k := range f.Divergences {
-		if k.Topic == TopicOther {
-			others.text = append(others.text, k.ID+": "+k.Step+": expected "+k.Expected+", got "+k.Got)
+		if k.Topic.Minor() {
+			others.text = append(others.text, cmp.Or(k.File, k.ID)+": "+k.Step+": expected "+k.Expected+", got "+k.Got)
 		} else {
 			blocks = append(blocks, k.block(f.Strict))
 		}

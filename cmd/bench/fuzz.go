@@ -37,7 +37,7 @@ and 3 if the run ended early or could not tell.
 	addSeedFlag(cmd, &config.Seed)
 	flags.Int64Var(&config.Commands, "commands", 100_000, "stop once this many commands have matched")
 	flags.DurationVar(&config.Duration, "duration", 0, "stop after about this long, if that is sooner")
-	flags.IntVar(&config.Mismatches, "mismatches", 5, "stop at this many mismatches that involve a deadline or the memory limit")
+	flags.IntVar(&config.Mismatches, "mismatches", 5, "stop at this many mismatches in expiry, the memory limit or events")
 	flags.StringVar(&profile, "profile", "", "send the commands of this `version`, such as 7.0 or valkey-9.1 (default: the one that the server claims)")
 	flags.BoolVar(&config.Strict, "strict", false, "require the exact wording of errors and, from profile 8.8, Redis's way wherever Valkey differs")
 	flags.StringSliceVar(&config.Skip, "skip", nil, "do not send these `commands`")

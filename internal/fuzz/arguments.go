@@ -102,8 +102,7 @@ func (g *generator) word(text string, f *form) word {
 
 // odd puts one of the texts in the place of an ordinary word.
 func (g *generator) odd(w word, oddity string, texts ...string) word {
-	w.Word, w.plain, w.oddity = casefile.Literal(pick(g, texts...)), w.Word, oddity
-	return w
+	return word{Word: casefile.Literal(pick(g, texts...)), role: w.role, oddity: oddity, plain: &w}
 }
 
 func (g *generator) perhapsMalformed(w word) word {
@@ -116,6 +115,9 @@ func (g *generator) perhapsMalformed(w word) word {
 func (g *generator) time(unit timeUnit, f *form) word {
 	compared := strings.Contains(f.syntax, "GT")
 	long := word{Word: unit.write(g.longTime(unit, compared)), role: longTime}
+	if f.name() == "RESTORE" {
+		long.plain = &word{Word: casefile.Literal("0")}
+	}
 	fitsUnit := unit.length == time.Millisecond || g.tick%time.Second == 0 && !unit.absolute
 	switch {
 	case g.waits > 0 && fitsUnit && !compared && g.mayBeShort(f) && g.oneIn(2):
@@ -123,7 +125,7 @@ func (g *generator) time(unit timeUnit, f *form) word {
 		if unit.absolute {
 			span += g.tick * time.Duration(g.waited)
 		}
-		return word{Word: unit.write(span), role: shortTime, plain: long.Word}
+		return word{Word: unit.write(span), role: shortTime, plain: &long}
 	case g.boundaries && g.oneIn(4):
 		return g.boundary(long, unit, compared)
 	}

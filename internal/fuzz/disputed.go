@@ -15,6 +15,8 @@ func (r *repertoire) disputed(a action, reply resp.Value, overLimit bool) bool {
 		return false
 	case overLimit && a.multi && !r.profile.Includes(redis72):
 		return true // older versions refuse to queue even a read
+	case a.script != nil && !r.profile.Includes(redis70[0]) && (hasError(reply, "OOM") || hasError(reply, "WRONGTYPE")):
+		return true // older versions wrap these in ERR
 	case overLimit && a.script != nil && strings.Contains(a.script.shebang, "no-writes"):
 		return hasError(reply, "ERR") // a write has two reasons to fail
 	}
@@ -23,6 +25,8 @@ func (r *repertoire) disputed(a action, reply resp.Value, overLimit bool) bool {
 		switch {
 		case oddities == nil:
 			return false
+		case slices.Contains(oddities, extraWord) && (a.multi || !hasError(reply, "ERR")):
+			return true // commands gain options, and only some versions take one in any place
 		case c.name == "GETEX": // Redis looks for the key first, and Valkey at the time
 			return reply.Nil || reply.Elems != nil || hasError(reply, "WRONGTYPE")
 		case c.name[0] == 'H' && slices.Contains(oddities, endlessTime):

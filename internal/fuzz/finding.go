@@ -27,11 +27,6 @@ func (s sequence) suspect() string {
 			return oddities[0]
 		}
 	}
-	for _, c := range commands {
-		if _, looks := timeReplies[c.name]; !looks && !isElementary(c.name) {
-			return c.name
-		}
-	}
 	for _, a := range s.actions {
 		switch {
 		case a.script != nil && a.script.shebang != "":
@@ -40,6 +35,11 @@ func (s sequence) suspect() string {
 			return featureScript
 		case a.multi:
 			return featureMulti
+		}
+	}
+	for _, c := range commands {
+		if _, looks := timeReplies[c.name]; !looks && !isElementary(c.name) {
+			return c.name
 		}
 	}
 	switch {
@@ -52,14 +52,16 @@ func (s sequence) suspect() string {
 }
 
 func (f failure) topic() results.Topic {
-	if !f.hasWord(longTime, shortTime) && !f.hasDirective(casefile.Config) {
+	if !f.hasWord(longTime, shortTime) && !f.hasDirective(casefile.Config) && !f.hasDirective(casefile.Events) {
 		return results.TopicOther
 	}
-	refused := strings.HasPrefix(f.mismatch.Expected, "error") || strings.HasPrefix(f.mismatch.Got, "error")
+	refused := strings.Contains(f.mismatch.Expected, "error") || strings.Contains(f.mismatch.Got, "error")
 	switch {
 	case f.hasDirective(casefile.Config):
 		return results.TopicMemory
-	case refused:
+	case f.hasDirective(casefile.Events):
+		return results.TopicEvents
+	case refused && !f.hasDirective(casefile.Wait):
 		return results.TopicArguments
 	}
 	return results.TopicExpiry

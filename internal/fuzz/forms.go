@@ -180,7 +180,7 @@ func repliesInAnyOrder(name string) bool {
 // isElementary tells the commands that mostly set a scene or look at it from
 // those that are more likely to be at fault.
 func isElementary(name string) bool {
-	return among(name, "SET SETEX PSETEX EXPIRE PEXPIRE HSET HEXPIRE RPUSH LPUSH SADD ZADD SELECT GET TYPE EXISTS TTL PTTL HPTTL")
+	return among(name, "SET SETEX PSETEX EXPIRE PEXPIRE HSET HEXPIRE RPUSH LPUSH SADD ZADD SELECT GET TYPE EXISTS HGETALL LRANGE SMEMBERS")
 }
 
 // timeReply describes a command that replies with times.

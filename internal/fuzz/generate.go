@@ -3,6 +3,7 @@ package fuzz
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/casefile"
@@ -130,7 +131,7 @@ func countEveryAccess() action {
 }
 
 func resp3() command {
-	return command{name: featureRESP3, parts: []part{{words: []word{{Word: casefile.Literal("3")}}}}}
+	return look("HELLO 3", casefile.Word{})
 }
 
 func (g *generator) closing() []action {
@@ -212,15 +213,26 @@ func (g *generator) lookAtAll(syntax string) (actions []action) {
 	return actions
 }
 
-// lookAt returns a well-formed read of one key, if the target has the command.
-func (g *generator) lookAt(name casefile.Word, syntax string) []action {
-	careful := *g
-	careful.malformed = false
-	c := careful.command(&form{syntax: syntax})
-	if c.parts[0].words[0].Word = name; !g.allows(c) {
-		return nil
+// lookAt returns a read of one key, if the target has the command.
+func (r *repertoire) lookAt(name casefile.Word, syntax string) []action {
+	if c := look(syntax, name); r.allows(c) {
+		return []action{{commands: []command{c}}}
 	}
-	return []action{{commands: []command{c}}}
+	return nil
+}
+
+// look writes a form that has no choices, and at most one key.
+func look(syntax string, name casefile.Word) command {
+	texts := strings.Fields(syntax)
+	var p part
+	for _, text := range texts[1:] {
+		if text == "<key>" {
+			p.words = append(p.words, word{Word: name, role: key})
+		} else {
+			p.words = append(p.words, word{Word: casefile.Literal(text)})
+		}
+	}
+	return command{name: texts[0], parts: []part{p}}
 }
 
 func (r *repertoire) allows(c command) bool {

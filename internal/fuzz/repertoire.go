@@ -44,7 +44,7 @@ func newProbe(feature string, since []casefile.Version, actions ...action) probe
 
 func probes() []probe {
 	g := (&repertoire{}).newGenerator(0, 0, usualTick)
-	read := []command{g.command(&form{syntax: "EXISTS <key>"})}
+	read := []command{look("EXISTS <key>", casefile.Variable(keyNames[0]))}
 	plain := action{commands: read}
 	lfu := newProbe(featureLFU, nil, countEveryAccess(), plain)
 	lfu.exact = true
@@ -55,7 +55,7 @@ func probes() []probe {
 		newProbe(featureFlags, redis70, plain),
 		newProbe(featureRESP3, nil, action{commands: []command{resp3()}}),
 		newProbe(featureLimit, nil, configure("maxmemory-policy", "volatile-lru", "maxmemory", "1"), plain),
-		newProbe(featureEvents, nil, configure("notify-keyspace-events", "KA"), action{directive: casefile.Step{Op: casefile.Listen}}),
+		newProbe(featureEvents, redis70, configure("notify-keyspace-events", "KA"), action{directive: casefile.Step{Op: casefile.Listen}}),
 		lfu,
 	}
 	for _, f := range allForms() {

@@ -24,8 +24,8 @@ import (
 const (
 	// Sequences run in batches, which grow while nothing fails.
 	smallestBatch, largestBatch = 16, 512
-	// maxOtherFindings ends a run on a server that differs in nearly everything.
-	maxOtherFindings = 40
+	// maxMinorFindings ends a run on a server that differs in nearly everything.
+	maxMinorFindings = 40
 	// replays is how many chances a mismatch gets to come again.
 	replays = 8
 )
@@ -36,7 +36,7 @@ type Config struct {
 	// Commands is how many replies to compare. Duration, unless 0, ends the run sooner.
 	Commands int64
 	Duration time.Duration
-	// Mismatches ends the run once so many involve a deadline or the memory limit.
+	// Mismatches ends the run once so many have been found whose topic is not minor.
 	Mismatches int
 	// Profile is the version whose commands are sent. The zero value is the one that the server claims.
 	Profile casefile.Version
@@ -93,11 +93,9 @@ func Run(ctx context.Context, t *target.Target, config Config) (results.Run, err
 }
 
 func (f *fuzzer) explore(ctx context.Context) error {
-	const commandsPerSequence = 60
 	for size := smallestBatch; f.done() < 1; size = min(2*size, largestBatch) {
 		before, findings := f.report.Commands, len(f.report.Divergences)
-		wanted := int(min(int64(size), (f.config.Commands-before)/commandsPerSequence+1))
-		if err := f.runBatch(ctx, f.draw(wanted)); err != nil {
+		if err := f.runBatch(ctx, f.draw(min(size, f.sequencesLeft()))); err != nil {
 			return err
 		}
 		if f.config.Progress != nil {
@@ -115,16 +113,26 @@ func (f *fuzzer) explore(ctx context.Context) error {
 
 // done is the share of the work that is done, by whichever limit is nearest.
 func (f *fuzzer) done() float64 {
-	others := len(slices.DeleteFunc(slices.Clone(f.report.Divergences), func(k results.Divergence) bool { return k.Topic != results.TopicOther }))
+	minor := len(slices.DeleteFunc(slices.Clone(f.report.Divergences), func(k results.Divergence) bool { return !k.Topic.Minor() }))
 	share := max(
 		float64(f.report.Commands)/float64(f.config.Commands),
-		float64(len(f.report.Divergences)-others)/float64(f.config.Mismatches),
-		float64(others)/maxOtherFindings,
+		float64(len(f.report.Divergences)-minor)/float64(f.config.Mismatches),
+		float64(minor)/maxMinorFindings,
 	)
 	if f.config.Duration > 0 {
 		share = max(share, time.Since(f.started).Seconds()/f.config.Duration.Seconds())
 	}
 	return share
+}
+
+// sequencesLeft estimates how many more the run needs, so that its last batch is no larger.
+func (f *fuzzer) sequencesLeft() int {
+	const commandsPerSequence = 70
+	left := float64(f.config.Commands-f.report.Commands) / commandsPerSequence
+	if elapsed := time.Since(f.started); f.config.Duration > 0 && f.drawn > 0 {
+		left = min(left, float64(f.drawn)*(f.config.Duration-elapsed).Seconds()/elapsed.Seconds())
+	}
+	return int(min(max(left, 0), largestBatch)) + 1
 }
 
 func (f *fuzzer) draw(count int) []draw {
@@ -136,7 +144,7 @@ func (f *fuzzer) draw(count int) []draw {
 	return draws
 }
 
-// runBatch shrinks the first failure. The others may have the same cause, so
+// runBatch shrinks the first failure. The minor may have the same cause, so
 // they run again without it.
 func (f *fuzzer) runBatch(ctx context.Context, draws []draw) error {
 	sequences := make([]sequence, len(draws))

@@ -41,8 +41,8 @@ type word struct {
 	role role
 	// oddity names what is unusual about the word, for all commands alike.
 	oddity string
-	// plain, if not empty, is an ordinary word that could stand in its place.
-	plain casefile.Word
+	// plain, if not nil, is a more ordinary word that could stand in its place.
+	plain *word
 }
 
 type role int

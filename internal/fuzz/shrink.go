@@ -17,9 +17,40 @@ type failure struct {
 	mismatch results.Mismatch
 }
 
-// shrink simplifies a failure until no simpler sequence fails. With an error, it
-// returns the simplest so far.
+// shrink makes a failure as simple as it can, and ends it where the keys first go
+// wrong. With an error, it returns the simplest so far.
 func (f *fuzzer) shrink(ctx context.Context, best failure) (failure, error) {
+	best, err := f.simplify(ctx, best)
+	if err != nil {
+		return best, err
+	}
+	earlier, err := f.firstFailure(ctx, f.endingsOf(best.sequence))
+	if earlier == nil {
+		return best, err
+	}
+	shrunk, err := f.simplify(ctx, *earlier)
+	if len(shrunk.Steps) <= len(best.Steps) {
+		best = shrunk
+	}
+	return best, err
+}
+
+// endingsOf returns each beginning of the sequence, followed by a look at all that its keys hold.
+func (r *repertoire) endingsOf(s sequence) (candidates []sequence) {
+	var looks []action
+	for _, name := range (action{commands: s.commands()}).keys() {
+		for _, syntax := range []string{"TYPE <key>", "PTTL <key>", "GET <key>", "HGETALL <key>", "LRANGE <key> 0 -1", "SMEMBERS <key>"} {
+			looks = append(looks, r.lookAt(name, syntax)...)
+		}
+	}
+	for end := 1; end < len(s.actions); end++ {
+		candidates = append(candidates, sequence{s.tick, slices.Concat(s.actions[:end], looks)})
+	}
+	return candidates
+}
+
+// simplify goes on until no simpler sequence fails.
+func (f *fuzzer) simplify(ctx context.Context, best failure) (failure, error) {
 	for range maxShrinkRounds {
 		smaller, err := f.firstFailure(ctx, shorter(best.sequence))
 		if smaller == nil && err == nil {
@@ -34,17 +65,22 @@ func (f *fuzzer) shrink(ctx context.Context, best failure) (failure, error) {
 }
 
 func (f *fuzzer) firstFailure(ctx context.Context, candidates []sequence) (*failure, error) {
-	trials, verdicts, err := f.try(ctx, candidates, true)
-	for i, verdict := range verdicts {
-		if verdict.Verdict == results.VerdictFail {
-			return &failure{trials[i], *verdict.Mismatch}, nil
+	for batch := range slices.Chunk(candidates, smallestBatch) {
+		trials, verdicts, err := f.try(ctx, batch, true)
+		if err != nil {
+			return nil, err
+		}
+		for i, verdict := range verdicts {
+			if verdict.Verdict == results.VerdictFail {
+				return &failure{trials[i], *verdict.Mismatch}, nil
+			}
 		}
 	}
-	return nil, err
+	return nil, nil
 }
 
-// shorter returns the sequence without each half, then without each quarter, and
-// so on. Before those come the actions on one key alone, and on two.
+// shorter returns the sequence without each key, then without each half, each
+// quarter, and so on.
 func shorter(s sequence) (candidates []sequence) {
 	keep := func(actions []action) {
 		if len(actions) > 0 && len(actions) < len(s.actions) {
@@ -95,6 +131,14 @@ func (a action) plainer() (all [][]action) {
 		if len(a.commands) > 1 {
 			with(func(a *action) { a.commands = slices.Concat(a.commands[:i], a.commands[i+1:]) })
 		}
+		if (a.multi || a.script != nil) && c.name != "EXISTS" {
+			with(func(a *action) {
+				a.commands = replaced(a.commands, i, look("EXISTS <key>", casefile.Variable(keyNames[0])))
+			})
+		}
+		if keys := (action{commands: []command{c}}).keys(); c.has(longTime, shortTime) && len(keys) > 0 {
+			with(func(a *action) { a.commands = replaced(a.commands, i, look("SET <key> v", keys[0])) })
+		}
 		for _, simpler := range c.plainer() {
 			with(func(a *action) { a.commands = replaced(a.commands, i, simpler) })
 		}
@@ -111,11 +155,9 @@ func (c command) plainer() (all []command) {
 			all = append(all, command{c.name, slices.Concat(c.parts[:i], c.parts[i+1:]), c.cut})
 		}
 		for j, w := range p.words {
-			if w.plain.Text == "" {
-				continue
+			if w.plain != nil {
+				all = append(all, command{c.name, replaced(c.parts, i, part{replaced(p.words, j, *w.plain), p.optional}), c.cut})
 			}
-			plain := word{Word: w.plain, role: min(w.role, longTime)}
-			all = append(all, command{c.name, replaced(c.parts, i, part{replaced(p.words, j, plain), p.optional}), c.cut})
 		}
 	}
 	return all
