@@ -23,10 +23,12 @@ var boundaryScripts = map[string]string{
 		DBSIZE => 0`,
 	"the active cycle reclaims at the deadline": `
 		SET k v PX 100
-		at 99
-		tick
-		DBSIZE => 1
+		SET later v PX 101
 		at 100
+		tick
+		KEYS * => ["later"]
+		at 101
+		tick
 		tick
 		DBSIZE => 0`,
 	"a deadline of now deletes at once": `

@@ -8,7 +8,7 @@ import (
 	"github.com/evictbench/evictbench/reference/internal/dict"
 )
 
-// collection is the value of a hash, list, set or sorted set. The zero value
+// collection is the value of a hash, list, set, sorted set or stream. The zero value
 // of each is empty, and stands in for a missing key.
 type collection interface {
 	typeName() string
@@ -63,7 +63,7 @@ func (c *Session) storeResult(key []byte, result collection, class eventClass, e
 	c.changed(c.ensure(o, key, result), class, event)
 }
 
-// countOf is HLEN, LLEN, SCARD or ZCARD.
+// countOf is HLEN, LLEN, SCARD, ZCARD or XLEN.
 func countOf[T any, P pointerTo[T]](c *Session, args [][]byte) error {
 	_, items, err := as[T, P](c.read(args[1]))
 	if err == nil {

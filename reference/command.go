@@ -45,7 +45,7 @@ func commandTable() map[string]*command {
 	for _, spec := range slices.Concat(
 		connectionCommands(), serverCommands(), configCommands(), keyCommands(), objectCommands(), expireCommands(),
 		setStringCommands(), stringCommands(), counterCommands(),
-		hashCommands(), hashExpireCommands(), listCommands(), setCommands(), sortedSetCommands(),
+		hashCommands(), hashExpireCommands(), listCommands(), setCommands(), sortedSetCommands(), streamCommands(),
 		transactionCommands(), pubSubCommands(), scriptCommands(),
 	) {
 		name, subname, nested := strings.Cut(spec.name, "|")

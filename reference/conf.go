@@ -31,6 +31,9 @@ func ReadConf(in io.Reader) (settings []Setting, ignored []IgnoredLine, err erro
 	number := 1
 	for ; lines.Scan(); number++ {
 		line := strings.TrimSpace(lines.Text())
+		if strings.Contains(line, "\r") {
+			return nil, nil, fmt.Errorf("line %d: lines must end in LF or CRLF, not in CR alone", number)
+		}
 		if line == "" || line[0] == '#' {
 			continue
 		}
@@ -60,7 +63,7 @@ func parseDirective(line string) (setting Setting, used bool, err error) {
 	}
 	setting = Setting{strings.ToLower(words[0]), strings.Join(words[1:], " ")}
 	if !isDirective(setting.Name) {
-		return setting, false, fmt.Errorf("%s is not a directive: write a name, a space and a value", resp.Quote(clip([]byte(directiveName(setting.Name)), 40)))
+		return setting, false, fmt.Errorf("%s is not a directive: write a name, a space and a value", resp.Quote(directiveName(setting.Name)))
 	}
 	p, found := new(settings).parameter(setting.Name)
 	switch {
@@ -85,10 +88,10 @@ func isDirective(name string) bool {
 	return name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
 }
 
-// directiveName cuts a value off a word such as requirepass=secret.
+// directiveName cuts a value off a word such as requirepass=secret, and shortens the rest.
 func directiveName(word string) string {
 	if end := strings.IndexAny(word, "=:"); end >= 0 {
-		return word[:end+1]
+		word = word[:end+1]
 	}
-	return word
+	return word[:min(len(word), 40)]
 }

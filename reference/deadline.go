@@ -74,14 +74,16 @@ func (c *Session) expireAt(o *object, deadline int64) {
 		return
 	}
 	c.engine.cache.SetDeadline(o.id, deadline)
-	c.changed(o, eventGeneric, "expire")
+	c.engine.account(o, c)
+	c.notify(eventGeneric, "expire", o)
 }
 
 // clearDeadline makes a key persistent, and reports whether that changed it.
 func (c *Session) clearDeadline(o *object) bool {
 	cleared := c.engine.cache.ClearDeadline(o.id)
 	if cleared {
-		c.changed(o, eventGeneric, "persist")
+		c.engine.account(o, c)
+		c.notify(eventGeneric, "persist", o)
 	}
 	return cleared
 }

@@ -94,7 +94,7 @@ func (e *Engine) insert(db *database, name string, o *object) *object {
 	}
 	o.name, o.db, e.objects[o.id] = name, db, o
 	db.keys.Add(name, o)
-	e.cache.Insert(o.id, db.number, o.chargedBytes(), e.now)
+	e.cache.Insert(o.id, db.number, o.memory(0), e.now)
 	e.startFieldTimers(o)
 	e.notify(eventNew, "new", db, name)
 	return o
@@ -150,21 +150,26 @@ func (e *Engine) delete(o *object, by *Session) {
 	e.notify(eventGeneric, "del", o.db, o.name)
 }
 
-// changed announces a change to a key's value or deadline, and settles it.
+// changed announces a change to a key's value, and settles it.
 func (c *Session) changed(o *object, class eventClass, event string) {
 	c.notify(class, event, o)
 	c.settle(o)
 }
 
-// settle accounts for a change to a key, and deletes a collection left empty.
+// settle accounts for a change to a key's value, or deletes a collection left empty.
 func (c *Session) settle(o *object) { c.engine.settle(o, c) }
 
 func (e *Engine) settle(o *object, by *Session) {
 	if o.items != nil && o.items.count() == 0 {
 		e.delete(o, by)
-		return
+	} else {
+		e.account(o, by)
 	}
-	e.cache.Resize(o.id, o.chargedBytes())
+}
+
+// account records a change to a key that stays.
+func (e *Engine) account(o *object, by *Session) {
+	e.cache.Resize(o.id, o.memory(0)) // the cache adds the deadline and the tables
 	e.cache.Modified(o.id, e.now)
 	e.signal(o, by)
 }

@@ -76,10 +76,6 @@ func (o *object) memory(deadline int64) int64 {
 	return allocation(key) + allocation(stringBytes(len(o.text)))
 }
 
-// chargedBytes is what a key counts against the limit. The cache adds the
-// deadline and the tables.
-func (o *object) chargedBytes() int64 { return o.memory(0) }
-
 // footprint tracks a collection's size as it changes, and whether Redis would
 // still pack it into one allocation. Once unpacked, it stays so.
 type footprint struct {

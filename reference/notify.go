@@ -9,7 +9,7 @@ import (
 type eventClass uint32
 
 // eventLetters has a letter for each bit, in the order that CONFIG GET prints.
-// No command here raises t, d, a, S, T, I or V.
+// No command here raises d, a, S, T, I or V.
 const eventLetters = "g$lshzxetdnocaKEmSTIV"
 
 const (

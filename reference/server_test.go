@@ -22,7 +22,12 @@ import (
 
 func startServer(t *testing.T) (server *reference.Server, addr string) {
 	t.Helper()
-	server, err := reference.NewServer(reference.Config{})
+	return startServerWith(t, reference.Config{})
+}
+
+func startServerWith(t *testing.T, config reference.Config) (server *reference.Server, addr string) {
+	t.Helper()
+	server, err := reference.NewServer(config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -266,7 +271,7 @@ func TestRedisToolsWork(t *testing.T) {
 	_, addr := startServer(t)
 	host, port, _ := net.SplitHostPort(addr)
 	for _, run := range []struct{ program, args, want string }{
-		{"redis-benchmark", "-n 100 -c 2 -P 4 -q", "MSET (10 keys): "},
+		{"redis-benchmark", "-n 100 -c 2 -P 4 -q", "XADD: "},
 		{"redis-cli", "-3 GET counter:__rand_int__", "100"},
 		{"redis-cli", "--bigkeys", "Biggest   list found"},
 	} {

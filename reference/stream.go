@@ -1,0 +1,222 @@
+package reference
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+)
+
+// streamCommands are a stream as a capped log: enough for a default run of
+// redis-benchmark. There are no consumer groups.
+func streamCommands() []commandSpec {
+	return []commandSpec{
+		{"xadd", -5, adds, xadd},
+		{"xlen", 2, reads, countOf[stream]},
+		{"xrange", -4, reads, xrange},
+	}
+}
+
+// stream is the one collection whose key outlives its last element.
+type stream struct {
+	entries []streamEntry
+	last    streamID
+	payload int64
+}
+
+type streamEntry struct {
+	id    streamID
+	pairs []string
+}
+
+type streamID struct{ millis, sequence uint64 }
+
+func (id streamID) String() string { return fmt.Sprintf("%d-%d", id.millis, id.sequence) }
+
+func (id streamID) compare(other streamID) int {
+	return cmp.Or(cmp.Compare(id.millis, other.millis), cmp.Compare(id.sequence, other.sequence))
+}
+
+func (e streamEntry) bytes() int64 {
+	size := int64(8)
+	for _, text := range e.pairs {
+		size += int64(len(text)) + 2
+	}
+	return size
+}
+
+func (s *stream) typeName() string { return "stream" }
+func (s *stream) encoding() string { return "stream" }
+func (s *stream) count() int       { return len(s.entries) }
+func (s *stream) memory() int64    { return tableHeaderBytes + s.payload }
+
+func (s *stream) clone() collection { return &stream{slices.Clone(s.entries), s.last, s.payload} }
+
+// parseStreamID takes the given sequence number for an id that has none.
+func parseStreamID(text string, sequence uint64) (id streamID, err error) {
+	millis, rest, hasSequence := strings.Cut(text, "-")
+	if id.millis, err = strconv.ParseUint(millis, 10, 64); err == nil && hasSequence {
+		sequence, err = strconv.ParseUint(rest, 10, 64)
+	}
+	if err != nil {
+		return id, errorf("Invalid stream ID specified as stream command argument")
+	}
+	return streamID{id.millis, sequence}, nil
+}
+
+// streamAddition is a request of XADD.
+type streamAddition struct {
+	id                     streamID
+	autoMillis, autoNumber bool
+	onlyExisting           bool
+	maxLength              int64
+	pairs                  [][]byte
+}
+
+func (a *streamAddition) parse(args [][]byte) (err error) {
+	for a.maxLength = math.MaxInt64; len(args) > 2; args = args[1:] {
+		if option := keyword(args[0]); option == "nomkstream" {
+			a.onlyExisting = true
+			continue
+		} else if option != "maxlen" {
+			break
+		}
+		if args = args[1:]; string(args[0]) == "~" || string(args[0]) == "=" {
+			args = args[1:] // an exact trim is also an approximate one
+		}
+		if a.maxLength, err = parseInt(args[0]); err != nil {
+			return err
+		} else if a.maxLength < 0 {
+			return errorf("The MAXLEN argument must be >= 0.")
+		}
+	}
+	if len(args) == 0 {
+		return errArity("xadd")
+	}
+	text, autoNumber := strings.CutSuffix(string(args[0]), "-*")
+	if a.autoMillis, a.autoNumber, a.pairs = text == "*", autoNumber || text == "*", args[1:]; !a.autoMillis {
+		a.id, err = parseStreamID(text, 0)
+	}
+	switch {
+	case err != nil:
+		return err
+	case len(a.pairs) == 0 || len(a.pairs)%2 != 0:
+		return errArity("xadd")
+	case !a.autoNumber && a.id == streamID{}:
+		return errorf("The ID specified in XADD must be greater than 0-0")
+	}
+	return nil
+}
+
+func xadd(c *Session, args [][]byte) error {
+	var a streamAddition
+	if err := a.parse(args[2:]); err != nil {
+		return err
+	}
+	o, s, err := as[stream](c.write(args[1]))
+	if err != nil {
+		return err
+	}
+	if o == nil && a.onlyExisting {
+		c.replyNull()
+		return nil
+	}
+	if a.autoMillis {
+		a.id.millis = max(uint64(c.engine.now), s.last.millis)
+	}
+	if a.autoNumber && a.id.millis == s.last.millis {
+		a.id.sequence = s.last.sequence + 1
+	}
+	if a.id.compare(s.last) <= 0 {
+		return errorf("The ID specified in XADD is equal or smaller than the target stream top item")
+	}
+	s.add(a.id, a.pairs)
+	o = c.ensure(o, args[1], s)
+	if c.notify(eventStream, "xadd", o); s.trim(a.maxLength) {
+		c.notify(eventStream, "xtrim", o)
+	}
+	c.engine.account(o, c)
+	c.replyString(a.id.String())
+	return nil
+}
+
+func (s *stream) add(id streamID, pairs [][]byte) {
+	entry := streamEntry{id, make([]string, len(pairs))}
+	for i, text := range pairs {
+		entry.pairs[i] = string(text)
+	}
+	s.entries, s.last = append(s.entries, entry), id
+	s.payload += entry.bytes()
+}
+
+func (s *stream) trim(length int64) (trimmed bool) {
+	for ; int64(len(s.entries)) > length; trimmed = true {
+		s.payload -= s.entries[0].bytes()
+		s.entries[0], s.entries = streamEntry{}, s.entries[1:]
+	}
+	return trimmed
+}
+
+// streamBound is one end of the range of XRANGE.
+type streamBound struct {
+	id        streamID
+	exclusive bool
+}
+
+func parseStreamBound(arg []byte, sequence uint64) (b streamBound, err error) {
+	text, exclusive := strings.CutPrefix(string(arg), "(")
+	switch b.exclusive = exclusive; string(arg) {
+	case "-":
+	case "+":
+		b.id = streamID{math.MaxUint64, math.MaxUint64}
+	default:
+		b.id, err = parseStreamID(text, sequence)
+	}
+	return b, err
+}
+
+// position returns how many entries are before id, or with orEqual, not after it.
+func (s *stream) position(id streamID, orEqual bool) int {
+	return sort.Search(len(s.entries), func(i int) bool {
+		order := s.entries[i].id.compare(id)
+		return order > 0 || order == 0 && !orEqual
+	})
+}
+
+func xrange(c *Session, args [][]byte) error {
+	first, err := parseStreamBound(args[2], 0)
+	if err != nil {
+		return err
+	}
+	last, err := parseStreamBound(args[3], math.MaxUint64)
+	count := int64(math.MaxInt64)
+	for options := args[4:]; len(options) > 0 && err == nil; options = options[2:] {
+		if len(options) == 1 || keyword(options[0]) != "count" {
+			return errSyntax
+		}
+		count, err = parseInt(options[1])
+	}
+	if err != nil {
+		return err
+	}
+	o, s, err := as[stream](c.read(args[1]))
+	if err != nil {
+		return err
+	}
+	if o != nil && count <= 0 {
+		c.replyNullArray()
+		return nil
+	}
+	from := s.position(first.id, first.exclusive)
+	length := max(min(s.position(last.id, !last.exclusive)-from, clampInt(count)), 0)
+	c.replyArray(length)
+	for _, entry := range s.entries[from : from+length] {
+		c.replyArray(2)
+		c.replyString(entry.id.String())
+		c.replyStrings(entry.pairs)
+	}
+	return nil
+}
