@@ -175,7 +175,7 @@ func checkSteadyState(s *session, _ policy) error {
 	}
 	keys, written := s.newKeys("k", overflowKeys), 0
 	s.remark("SET %d keys to %d bytes each, with a TTL", len(keys), valueBytes)
-	for batch := range slices.Chunk(keys, 20*pipelineDepth) {
+	for batch := range slices.Chunk(keys, 10*pipelineDepth) {
 		if _, err := s.each(0, batch, s.setter(always(farTTL))); err != nil {
 			return err
 		}

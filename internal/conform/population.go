@@ -1,6 +1,7 @@
 package conform
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,7 +14,7 @@ import (
 const (
 	valueBytes = 1000
 	// pipelineDepth is small, because a client's buffers count against the limit.
-	pipelineDepth = 25
+	pipelineDepth = 50
 	// memoryNoise covers what moves used_memory beside keys: buffers, a table's
 	// growth, and the statistics of a command's first use.
 	memoryNoise = 256 << 10
@@ -117,8 +118,16 @@ func (s *session) write(keys []string, ttl func(key string) int) error {
 
 // missing counts the keys that are gone.
 func (s *session) missing(index int, keys []string) (int, error) {
-	replies, err := s.each(index, keys, command("EXISTS"))
-	return len(slices.DeleteFunc(replies, func(reply resp.Value) bool { return reply.Int != 0 })), err
+	gone := len(keys)
+	for batch := range slices.Chunk(keys, 500) {
+		args := append([]string{"EXISTS"}, batch...)
+		reply, err := s.do(index, args...)
+		if err := cmp.Or(err, s.worked(args, reply)); err != nil {
+			return 0, err
+		}
+		gone -= int(reply.Int)
+	}
+	return gone, nil
 }
 
 // used is the memory that counts against the limit.

@@ -19,17 +19,17 @@ func precisionChecks() []Case {
 }
 
 // checkSamples compares 1 sample with 10. On Redis the first is no better than
-// chance, and the second picks from the older half nearly always.
+// chance, and the second picks from the oldest quarter nine times in ten.
 func checkSamples(s *session, _ policy) error {
 	const (
 		expectedGain = 0.4
-		nearlyExact  = 0.97 // a server that does not sample has nothing to gain
+		nearlyExact  = 0.98 // a server that does not sample has nothing to gain
 	)
-	few, fewVictims, err := s.olderShare("1")
+	few, fewVictims, err := s.oldestShare("1")
 	if err != nil {
 		return err
 	}
-	many, manyVictims, err := s.olderShare("10")
+	many, manyVictims, err := s.oldestShare("10")
 	if err != nil {
 		return err
 	}
@@ -37,13 +37,13 @@ func checkSamples(s *session, _ policy) error {
 	least := expectedGain - margin(fewVictims*manyVictims/(fewVictims+manyVictims))
 	s.measured = fmt.Sprintf("%.1f%% with 1 sample, %.1f%% with 10", 100*few, 100*many)
 	if many-few < least && min(few, many) < nearlyExact {
-		return failure("the share of victims from the older half", fmt.Sprintf("at least %.0f points more with 10 samples than with 1", 100*least), s.measured)
+		return failure("the share of victims from the oldest quarter", fmt.Sprintf("at least %.0f points more with 10 samples than with 1", 100*least), s.measured)
 	}
 	return nil
 }
 
-// olderShare gives each key an age of its own through RESTORE, which spares a wait.
-func (s *session) olderShare(samples string) (share float64, victims int, err error) {
+// oldestShare gives each key an age of its own through RESTORE, which spares a wait.
+func (s *session) oldestShare(samples string) (share float64, victims int, err error) {
 	if err := inOrder(func() error { return s.target.Clear(s.ctx) }, func() error { return s.configure("maxmemory-samples", samples) }); err != nil {
 		return 0, 0, err
 	}
@@ -59,6 +59,7 @@ func (s *session) olderShare(samples string) (share float64, victims int, err er
 	if err != nil {
 		return 0, 0, err
 	}
+	t.cold, t.hot = t.cold[:trialKeys/4], slices.Concat(t.hot, t.cold[trialKeys/4:])
 	ages := map[string]string{}
 	for i, key := range slices.Concat(t.hot, t.cold) {
 		ages[key] = strconv.Itoa(100 * (i + 1)) // far more apart than the writing takes
