@@ -13,11 +13,10 @@ func (trials topic) charts() []Chart {
 	case KindHitRate, KindSimulate:
 		var charts []Chart
 		for _, t := range trials {
-			if chart := hitRatioChart(t); len(chart.Series) > 0 {
-				charts = append(charts, chart)
-			}
+			charts = append(charts, hitRatioChart(t))
 		}
-		return charts
+		shareScale(pointers(charts))
+		return withData(charts)
 	default:
 		var runs []Run
 		for _, t := range trials {
@@ -70,7 +69,7 @@ func hitRatioChart(t *trial) Chart {
 	if !hasMeasured {
 		chart.Y.Label = "predicted hit ratio (%)"
 	}
-	for _, label := range union(labels, nil) {
+	for _, label := range distinct(labels) {
 		measured, predicted := Series{Name: label}, Series{Name: label, Dashed: hasMeasured}
 		for _, p := range points {
 			if p.label == label && size(p) > 0 {
@@ -84,6 +83,27 @@ func hitRatioChart(t *trial) Chart {
 		}
 	}
 	return chart
+}
+
+func withData(charts []Chart) []Chart {
+	return slices.DeleteFunc(charts, func(c Chart) bool { return len(c.Series) == 0 })
+}
+
+// shareScale gives charts one Y range, so that the eye can compare them.
+func shareScale(charts []*Chart) {
+	var values []float64
+	for _, c := range charts {
+		for _, series := range c.Series {
+			values = append(values, slices.DeleteFunc(slices.Clone(series.Y), func(y float64) bool { return !c.Y.shows(y) })...)
+		}
+	}
+	if len(values) == 0 {
+		return
+	}
+	covers := &interval{slices.Min(values), slices.Max(values)}
+	for _, c := range charts {
+		c.Y.covers = covers
+	}
 }
 
 // add leaves out a point with no data.

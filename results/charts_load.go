@@ -17,11 +17,20 @@ func (trials topic) loadCharts() []Chart {
 		charts = append(charts, searchChart(measured))
 	} else {
 		charts = append(charts, percentileChart(measured), fixedRatesChart(measured))
+		var latencies, removals []*Chart
 		for _, t := range measured {
-			charts = append(charts, timelineChart(t))
+			timeline := timelineChart(t)
+			if latencies = append(latencies, &timeline); timeline.below != nil {
+				removals = append(removals, timeline.below)
+			}
+		}
+		shareScale(latencies)
+		shareScale(removals)
+		for _, timeline := range latencies {
+			charts = append(charts, *timeline)
 		}
 	}
-	return slices.DeleteFunc(charts, func(c Chart) bool { return len(c.Series) == 0 })
+	return withData(charts)
 }
 
 func (trials topic) chartTitle(title string) string {

@@ -122,19 +122,6 @@ func targetNames(runs []Run) []string {
 	return names
 }
 
-// partition splits runs by a key, and lists the keys in order of appearance.
-func partition(runs []Run, key func(Run) string) ([]string, map[string][]Run) {
-	var keys []string
-	parts := map[string][]Run{}
-	for _, run := range runs {
-		k := key(run)
-		if parts[k] = append(parts[k], run); len(parts[k]) == 1 {
-			keys = append(keys, k)
-		}
-	}
-	return keys, parts
-}
-
 func compareRuns(older, newer []Run, options CompareOptions) (*Comparison, error) {
 	c := &Comparison{options: options, older: older, newer: newer}
 	byName := func(r Run) string { return r.Target.Name }
@@ -148,26 +135,17 @@ func compareRuns(older, newer []Run, options CompareOptions) (*Comparison, error
 		return nil, fmt.Errorf("no target has the same name on both sides (old: %s; new: %s): pick two with --old-target and --new-target",
 			strings.Join(oldNames, ", "), strings.Join(newNames, ", "))
 	}
-	for _, name := range union(oldNames, newNames) {
+	for _, name := range distinct(oldNames, newNames) {
 		c.compareTarget(name, oldRuns[name], newRuns[name])
 	}
 	return c, nil
-}
-
-func union(first, second []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Concat(first, second), func(s string) bool {
-		repeated := seen[s]
-		seen[s] = true
-		return repeated
-	})
 }
 
 func (c *Comparison) compareTarget(name string, older, newer []Run) {
 	bySection := func(r Run) string { return r.section() }
 	oldSections, oldRuns := partition(older, bySection)
 	newSections, newRuns := partition(newer, bySection)
-	for _, section := range union(oldSections, newSections) {
+	for _, section := range distinct(oldSections, newSections) {
 		for _, k := range c.options.compareSubject(oldRuns[section], newRuns[section]) {
 			k.Target, k.Section = name, section
 			c.checks = append(c.checks, k)

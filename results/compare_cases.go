@@ -15,7 +15,7 @@ func compareCases(older, newer []Run) []check {
 	cutShort := func(runs []Run) bool { return slices.ContainsFunc(runs, func(r Run) bool { return r.Error != "" }) }
 	var checks []check
 	passing, failing := 0, 0
-	for _, id := range union(oldIDs, newIDs) {
+	for _, id := range distinct(oldIDs, newIDs) {
 		before, after := oldCases[id], newCases[id]
 		was, is := cmp.Or(before.Verdict, verdictAbsent), cmp.Or(after.Verdict, verdictAbsent)
 		k := check{Name: id, Old: estimate{Text: string(was)}, New: estimate{Text: string(is)}}

@@ -66,14 +66,6 @@ func (o CompareOptions) compareLoad(older, newer []Run) []check {
 	return checks
 }
 
-func pointers(runs []Run) []*Run {
-	all := make([]*Run, len(runs))
-	for i := range runs {
-		all[i] = &runs[i]
-	}
-	return all
-}
-
 func sampleOf(runs []*Run, read func(*Load) *float64) []float64 {
 	var values []float64
 	for _, run := range runs {

@@ -60,7 +60,7 @@ func (o CompareOptions) comparePoints(older, newer []Run) []check {
 	oldNames, before := gatherPoints(older)
 	newNames, after := gatherPoints(newer)
 	var checks []check
-	for _, name := range union(oldNames, newNames) {
+	for _, name := range distinct(oldNames, newNames) {
 		k := check{Name: name, Unit: "%", decimals: 2, Old: before[name].estimate(), New: after[name].estimate()}
 		switch {
 		case before[name] == nil:

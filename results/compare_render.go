@@ -48,13 +48,6 @@ func (c *Comparison) headline() string {
 	}
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return formatNumber(float64(n), 0) + " " + noun + "s"
-}
-
 func (r ruling) word() string {
 	words := map[ruling]string{ruledRegression: "REGRESSION", ruledUndecided: "could not tell", ruledNothing: "not gated"}
 	return cmp.Or(words[r], string(r))
@@ -144,13 +137,6 @@ func (c *Comparison) reasons(verdict ruling) []string {
 		lines[i] = fmt.Sprintf("%s (%s): %s", at.where, briefList(names[at], mostNames), at.reason)
 	}
 	return lines
-}
-
-func briefList(items []string, most int) string {
-	if len(items) <= most {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 }
 
 func (c *Comparison) warnings() []string {

@@ -14,6 +14,8 @@ type conclusion struct {
 	Tone          tone
 	// Section is the index of the section that it comes from.
 	Section int
+	// Continued marks all but the first of a section.
+	Continued bool
 }
 
 func conclude(t tone, format string, args ...any) conclusion {
@@ -82,7 +84,7 @@ func conformConclusions(trials topic) []conclusion {
 		}
 		switch {
 		case len(failed) > 0:
-			all = append(all, conclude(toneBad, "%s fails %d of %s, in %s.", t.name, len(failed), plural(judged, "case"), briefList(union(areas, nil), 6)))
+			all = append(all, conclude(toneBad, "%s fails %d of %s, in %s.", t.name, len(failed), plural(judged, "case"), briefList(distinct(areas), 6)))
 		case c.outcome() == Failed:
 			all = append(all, conclude(toneBad, "%s fails the gate, for a skipped case or a stale known failure.", t.name))
 		case passed < judged || judged == 0:

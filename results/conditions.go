@@ -123,7 +123,7 @@ func (trials topic) differingConditions() []string {
 			names = append(names, d.first.name)
 		}
 	}
-	return union(names, nil)
+	return distinct(names)
 }
 
 // setups says what sets each setup apart. It is nil when all trials are comparable.

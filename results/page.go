@@ -132,7 +132,7 @@ func subtitle(runs []*Run) string {
 		}
 		versions = append(versions, run.Machine.Bench)
 	}
-	text := strings.TrimSpace("Measured with evictbench " + strings.Join(union(versions, nil), ", "))
+	text := strings.TrimSpace("Measured with evictbench " + strings.Join(distinct(versions), ", "))
 	switch {
 	case days == nil:
 		return text
@@ -171,8 +171,8 @@ func (o *overview) page() page {
 	p := page{Title: briefList(names, 8), Subtitle: subtitle(o.runs())}
 	for _, trials := range o.inReadingOrder() {
 		p.Sections = append(p.Sections, trials.pageSection())
-		for _, c := range trials.conclusions() {
-			c.Section, c.Heading = len(p.Sections)-1, trials.section()
+		for i, c := range trials.conclusions() {
+			c.Section, c.Heading, c.Continued = len(p.Sections)-1, trials.section(), i > 0
 			p.Conclusions = append(p.Conclusions, c)
 		}
 	}

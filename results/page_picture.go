@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"html/template"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -25,13 +26,12 @@ type pageSwatch struct {
 }
 
 func pagePictures(charts []Chart) []pagePicture {
-	const width, panelHeight, secondPanelHeight vg.Length = 290, 150, 70
+	var width, height vg.Length = 290, 170
+	if slices.ContainsFunc(charts, func(c Chart) bool { return c.below != nil }) {
+		height = 220
+	}
 	var pictures []pagePicture
 	for _, chart := range charts {
-		height := panelHeight
-		if chart.below != nil {
-			height += secondPanelHeight
-		}
 		canvas, figure := vgsvg.New(width, height), chart.lay()
 		figure.drawPanels(draw.Crop(draw.New(canvas), 1, -4, 1, -4))
 		var encoded bytes.Buffer

@@ -106,15 +106,10 @@ func (trials topic) claimTable() pageBlock {
 
 // casesByArea is empty for a trial that was skipped.
 func (t *trial) casesByArea() (areas []string, cases map[string][]Case) {
-	cases = map[string][]Case{}
-	if conform := t.first().Conform; conform != nil {
-		for _, k := range conform.Cases {
-			if cases[k.area()] = append(cases[k.area()], k); len(cases[k.area()]) == 1 {
-				areas = append(areas, k.area())
-			}
-		}
+	if t.first().Conform == nil {
+		return nil, nil
 	}
-	return areas, cases
+	return partition(t.first().Conform.Cases, func(k Case) string { return k.area() })
 }
 
 func failureID(column int, area string) string { return fmt.Sprintf("failure-%d-%x", column, area) }
@@ -127,7 +122,7 @@ func (trials topic) matrix() pageBlock {
 	for i, t := range trials {
 		var areas []string
 		areas, columns[i] = t.casesByArea()
-		allAreas = union(allAreas, areas)
+		allAreas = distinct(allAreas, areas)
 	}
 	slices.Sort(allAreas)
 	for _, area := range allAreas {

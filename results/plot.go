@@ -50,6 +50,8 @@ type Axis struct {
 
 	// nines labels 10 as 90%, 100 as 99%, and so on.
 	nines bool
+	// covers is a range to show whatever the data, so that charts can share a scale.
+	covers *interval
 }
 
 // Series is one line, or the bars of one colour, which have no X.

@@ -31,6 +31,9 @@ func (a Axis) fromZero(axis *plot.Axis) {
 
 // fit gives an axis a range with a width, and round ticks.
 func (a Axis) fit(axis *plot.Axis) {
+	if a.covers != nil {
+		axis.Min, axis.Max = min(axis.Min, a.covers.low), max(axis.Max, a.covers.high)
+	}
 	if axis.Min > axis.Max { // no data
 		axis.Min, axis.Max = 1, 1
 	}

@@ -3,6 +3,7 @@ package results
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -147,29 +148,30 @@ func (t *trial) details() []block {
 	return blocks
 }
 
-// caveats are what weakens the trial's figures.
+var numbers = regexp.MustCompile(`\d[\d.,]*`)
+
+// caveats are what weakens the trial's figures. A warning that repeats with
+// other numbers in it is given once.
 func (t *trial) caveats() []string {
-	return t.distinct(func(r *Run) []string {
-		if r.Error != "" {
-			return append([]string{"ended early: " + r.Error}, r.Warnings...)
+	var all []string
+	for _, run := range t.runs {
+		if run.Error != "" {
+			all = append(all, "ended early: "+run.Error)
 		}
-		return r.Warnings
-	})
+		all = append(all, run.Warnings...)
+	}
+	if len(t.runs) == 1 {
+		return distinct(all)
+	}
+	var lines []string
+	shapes, alike := partition(all, func(text string) string { return numbers.ReplaceAllString(text, "0") })
+	for _, shape := range shapes {
+		lines = append(lines, fmt.Sprintf("%s (%s in %d runs)", alike[shape][0], plural(len(alike[shape]), "time"), len(t.runs)))
+	}
+	return lines
 }
 
 func (t *trial) commands() []string {
-	return t.distinct(func(r *Run) []string { return []string{r.Command} })
-}
-
-func (t *trial) distinct(texts func(*Run) []string) []string {
-	var all []string
-	seen := map[string]bool{"": true}
-	for _, run := range t.runs {
-		for _, text := range texts(run) {
-			if !seen[text] {
-				seen[text], all = true, append(all, text)
-			}
-		}
-	}
-	return all
+	commands, _ := partition(t.runs, func(r *Run) string { return r.Command })
+	return commands
 }
