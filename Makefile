@@ -56,3 +56,19 @@ compare-alarms: build $(REDIS_88)
 .PHONY: dist
 dist: tools
 	VERSION=$$(sed -n 's/^const Number = "\(.*\)"$$/\1/p' internal/version/version.go) .tools/bin/goreleaser release --snapshot --clean
+
+# A million fuzzed commands against Redis 8.8, with the wording of errors.
+.PHONY: fuzz-redis
+fuzz-redis: build $(REDIS_88)
+	./bench fuzz spawn:$(REDIS_88) --strict --commands 1000000
+
+# The fuzzer on miniredis, which has real TTL bugs: it must exit with 1.
+.PHONY: fuzz-miniredis
+fuzz-miniredis: build
+	go build -o .tools/bin/miniredis ./tools/miniredis
+	./bench fuzz "spawn:.tools/bin/miniredis -port {port}" --save ""; test $$? = 1
+
+# Faults planted in the reference, each of which the conformance suite must catch.
+.PHONY: mutants
+mutants:
+	go run ./tools/mutants
