@@ -50,7 +50,7 @@ serve-throughput: build $(REDIS_88)
 # The false alarms and the catches of bench compare, on Redis 8.8.
 .PHONY: compare-alarms
 compare-alarms: build $(REDIS_88)
-	go run ./tools/alarms -server $(REDIS_88)
+	go run ./tools/alarms -server $(REDIS_88) $(ALARMFLAGS)
 
 # Static archives of the version in internal/version, in dist/.
 .PHONY: dist

@@ -39,8 +39,8 @@ func (trials topic) conclusions() []conclusion {
 			all = hitRateConclusions(finished)
 		case KindExperiment:
 			all = experimentConclusions(finished)
-		default:
-			all = finished.alike(otherConclusion)
+		case KindFuzz:
+			all = finished.alike(fuzzConclusion)
 		}
 	}
 	if !trials.comparable() {
@@ -242,13 +242,17 @@ func experimentConclusions(trials topic) []conclusion {
 	})
 }
 
-func otherConclusion(t *trial) conclusion {
-	switch t.first().Outcome() {
+func fuzzConclusion(t *trial) conclusion {
+	switch f := t.first().Fuzz; f.outcome() {
 	case Failed:
-		return conclude(toneBad, "the gate failed.")
+		var ids []string
+		for _, d := range f.Divergences {
+			ids = append(ids, d.ID)
+		}
+		return conclude(toneBad, "differs from the reference in %s: %s.", plural(len(ids), "way"), briefList(ids, 4))
 	case Undecided:
-		return conclude(toneDoubt, "could not tell.")
+		return conclude(toneDoubt, "%s commands matched the reference, but some sequences could not be judged.", countCell(f.Commands))
 	default:
-		return conclude(toneGood, "the gate held.")
+		return conclude(toneGood, "all %s commands matched the reference.", countCell(f.Commands))
 	}
 }

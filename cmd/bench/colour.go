@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	failureWords = regexp.MustCompile(`\b(FAIL|FAILED|REGRESSION)\b`)
+	failureWords = regexp.MustCompile(`\b(FAIL|FAILED|MISMATCH|REGRESSION)\b`)
 	doubtWords   = regexp.MustCompile(`(?i)\b(not comparable|could not tell|ended early)\b`)
 )
 

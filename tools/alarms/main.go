@@ -29,8 +29,12 @@ type trials struct {
 	duration             time.Duration
 	slowdown             float64
 
-	dir    string
-	server *target.Target
+	// backToBack puts all old runs before the new, as with a stored baseline.
+	backToBack bool
+
+	dir string
+	// stalled is a twin of server, to be slowed down.
+	server, stalled *target.Target
 }
 
 func main() {
@@ -39,9 +43,10 @@ func main() {
 	flag.StringVar(&t.program, "server", "redis-server", "the `program` of Redis 7 or later")
 	flag.IntVar(&t.same, "same", 20, "comparisons of the server with itself")
 	flag.IntVar(&t.slowed, "slowed", 5, "comparisons with the server slowed down")
-	flag.IntVar(&t.repeat, "repeat", 8, "runs on each side")
-	flag.DurationVar(&t.duration, "duration", 300*time.Millisecond, "the length of a run")
+	flag.IntVar(&t.repeat, "repeat", 10, "runs on each side")
+	flag.DurationVar(&t.duration, "duration", 200*time.Millisecond, "the length of a run")
 	flag.Float64Var(&t.slowdown, "slowdown", 0.3, "the share of its time that the slowed server loses")
+	flag.BoolVar(&t.backToBack, "back-to-back", false, "measure one side after the other, and not in turns")
 	flag.Parse()
 	if err := t.run(); err != nil {
 		fmt.Fprintln(os.Stderr, "alarms:", err)
@@ -60,6 +65,10 @@ func (t *trials) run() error {
 		return err
 	}
 	defer t.server.Close()
+	if t.stalled, err = target.Open(ctx, spec, target.Options{}); err != nil {
+		return err
+	}
+	defer t.stalled.Close()
 	if t.dir, err = os.MkdirTemp("", "alarms-"); err != nil {
 		return err
 	}
@@ -77,19 +86,15 @@ func (t *trials) run() error {
 	return err
 }
 
-// tally prints a row, and returns the number of alarms. All of the old runs come
-// before the new, as with a stored baseline, so a drift in the machine counts too.
+// tally prints a row, and returns the number of alarms.
 func (t *trials) tally(ctx context.Context, title string, comparisons int, slowdown float64) (int, error) {
 	if comparisons < 1 {
 		return 0, nil
 	}
-	older, newer := filepath.Join(t.dir, "old.json"), filepath.Join(t.dir, "new.json")
 	exits, changes := map[int]int{}, []float64{}
 	for range comparisons {
-		if err := t.load(ctx, older, 0); err != nil {
-			return 0, err
-		}
-		if err := t.load(ctx, newer, slowdown); err != nil {
+		older, newer, err := t.measure(ctx, slowdown)
+		if err != nil {
 			return 0, err
 		}
 		exit, change, err := t.compare(ctx, older, newer)
@@ -103,7 +108,20 @@ func (t *trials) tally(ctx context.Context, title string, comparisons int, slowd
 	return exits[1], nil
 }
 
-func (t *trials) load(ctx context.Context, out string, slowdown float64) error {
+// measure returns the result files of the two sides.
+func (t *trials) measure(ctx context.Context, slowdown float64) (older, newer string, err error) {
+	older, newer = filepath.Join(t.dir, "old.json"), filepath.Join(t.dir, "new.json")
+	oldTarget, newTarget := "old="+t.server.Addr(), "new="+t.server.Addr()
+	if slowdown > 0 {
+		newTarget = "new=" + t.stalled.Addr()
+	}
+	if !t.backToBack {
+		return newer, newer, t.load(ctx, newer, slowdown, oldTarget, newTarget)
+	}
+	return older, newer, errors.Join(t.load(ctx, older, 0, oldTarget), t.load(ctx, newer, slowdown, newTarget))
+}
+
+func (t *trials) load(ctx context.Context, out string, slowdown float64, targets ...string) error {
 	group, ctx := errgroup.WithContext(ctx)
 	running, finished := context.WithCancel(ctx)
 	if slowdown > 0 {
@@ -112,8 +130,11 @@ func (t *trials) load(ctx context.Context, out string, slowdown float64) error {
 	group.Go(func() error {
 		defer finished()
 		// With a pipeline, the server sets the pace and not the client.
-		output, err := exec.CommandContext(ctx, t.bench, "load", t.server.Addr(), "--keys", "1000", "--connections", "16", "--pipeline", "16",
-			"--repeat", strconv.Itoa(t.repeat), "--duration", t.duration.String(), "--out", out).CombinedOutput()
+		args := []string{
+			"load", "--shared", "--keys", "1000", "--connections", "16", "--pipeline", "16",
+			"--repeat", strconv.Itoa(t.repeat), "--duration", t.duration.String(), "--out", out,
+		}
+		output, err := exec.CommandContext(ctx, t.bench, append(args, targets...)...).CombinedOutput()
 		if err != nil {
 			return fmt.Errorf("bench load: %w: %s", err, output)
 		}
@@ -125,7 +146,7 @@ func (t *trials) load(ctx context.Context, out string, slowdown float64) error {
 // stall keeps the server asleep for a share of the time, in naps of 2 ms, while running lasts.
 func (t *trials) stall(ctx, running context.Context, share float64) error {
 	const nap = 2 * time.Millisecond
-	conn, err := t.server.Dial(ctx)
+	conn, err := t.stalled.Dial(ctx)
 	if err != nil {
 		return err
 	}
@@ -145,7 +166,7 @@ func (t *trials) stall(ctx, running context.Context, share float64) error {
 // compare returns the gate's exit code, and the change in throughput in percent.
 func (t *trials) compare(ctx context.Context, older, newer string) (exit int, change float64, err error) {
 	var output bytes.Buffer
-	gate := exec.CommandContext(ctx, t.bench, "compare", older, newer, "--format", "json")
+	gate := exec.CommandContext(ctx, t.bench, "compare", older, newer, "--old-target", "old", "--new-target", "new", "--format", "json")
 	gate.Stdout, gate.Stderr = &output, os.Stderr
 	ran := gate.Run()
 	var comparison struct {

@@ -4,14 +4,11 @@
 package main
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"log"
-	"os"
-	"os/signal"
+	"net"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
@@ -22,15 +19,27 @@ func main() {
 	port := flag.Int("port", 6380, "listen on this loopback port")
 	flag.Parse()
 
-	m := miniredis.NewMiniRedis()
-	if err := m.StartAddr(fmt.Sprintf("127.0.0.1:%d", *port)); err != nil {
-		log.Fatal(err)
+	log.Fatal(serve(*port))
+}
+
+// serve has a listener of its own, since miniredis listens before it knows any command.
+func serve(port int) error {
+	m, err := miniredis.Run()
+	if err != nil {
+		return err
 	}
-	defer m.Close()
 	m.Server().SetPreHook((&clock{server: m, at: time.Now()}).beforeCommand)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	<-ctx.Done()
+	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port))
+	if err != nil {
+		return err
+	}
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return err
+		}
+		m.Server().ServeConn(conn)
+	}
 }
 
 // clock makes keys expire. Left alone, miniredis counts TTLs down only when a
