@@ -72,3 +72,8 @@ fuzz-miniredis: build
 .PHONY: mutants
 mutants:
 	go run ./tools/mutants
+
+# The conformance suite, 20 times on each of three servers, half of them beside busy loops.
+.PHONY: soak
+soak: servers
+	go run ./tools/soak $(SOAKFLAGS) spawn:$(REDIS_70) spawn:$(REDIS_88) spawn:$(VALKEY_91)

@@ -132,32 +132,29 @@ func (c *Conform) details() []block {
 	}
 	add("More failures (--run ID shows one in full)", brief)
 	add("Stale known failures, which fail the run", stale)
-	add("Inconclusive", groupCases(c.Cases, func(k Case) string { return k.reasonIf(VerdictInconclusive) }))
+	add("Inconclusive", byReason(c.with(VerdictInconclusive)))
 	title := "Skipped"
 	if c.FailOnSkip {
 		title += " (--fail-on-skip counts all that the profile requires)"
 	}
-	add(title, groupCases(c.Cases, func(k Case) string { return k.reasonIf(VerdictSkip) }))
-	add("Where servers differ, this one went as", groupCases(c.Cases, func(k Case) string { return k.Variant }))
+	add(title, byReason(c.with(VerdictSkip)))
+	var variants []string
+	for _, k := range c.Cases {
+		if k.Variant != "" {
+			variants = append(variants, k.ID+": as "+k.Variant)
+		}
+	}
+	add("Where servers differ, the way that this one went", variants)
 	return blocks
 }
 
-func (c *Case) reasonIf(verdict Verdict) string {
-	if c.Verdict != verdict {
-		return ""
-	}
-	return c.Reason
-}
-
-// groupCases gives a line for each label, with the cases that have it.
-func groupCases(cases []Case, label func(Case) string) []string {
+// byReason gives a line for each reason, with the cases that have it.
+func byReason(cases []Case) []string {
 	var lines []string
 	ids := map[string][]string{}
 	for _, k := range cases {
-		if text := label(k); text != "" {
-			if ids[text] = append(ids[text], k.ID); len(ids[text]) == 1 {
-				lines = append(lines, text)
-			}
+		if ids[k.Reason] = append(ids[k.Reason], k.ID); len(ids[k.Reason]) == 1 {
+			lines = append(lines, k.Reason)
 		}
 	}
 	for i, text := range lines {

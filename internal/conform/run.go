@@ -127,6 +127,11 @@ func (r *runner) runBatch(ctx context.Context, batch []*plan) error {
 		return r.runCase(ctx, batch[0])
 	}
 	defer r.closeIdle() // their buffers would count against the limits that later cases set
+	if r.target.Dedicated() { // the active cycle is slow to find one expired key among thousands of live ones
+		if err := r.target.Clear(ctx); err != nil {
+			return err
+		}
+	}
 	if err := r.settings.set(ctx, batch[0].settings...); hasVerdict(err, results.VerdictSkip) {
 		for _, p := range batch {
 			r.finish(p, results.Case{}, err)
