@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"hash/fnv"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -59,7 +60,7 @@ func (r *runner) attempt(ctx context.Context, p *plan, number uint64) (results.C
 		runner: r, ctx: ctx,
 		prefix: r.server.prefix + strconv.FormatInt(r.sessions.Add(1), 10) + ":",
 		random: rand.New(rand.NewPCG(r.config.Seed, id.Sum64()+number)),
-		saved:  map[string]string{}, events: map[string][]resp.Value{},
+		keys:   map[string]bool{}, saved: map[string]string{}, events: map[string][]resp.Value{},
 	}
 	var err error
 	if p.check != nil {
@@ -73,13 +74,34 @@ func (r *runner) attempt(ctx context.Context, p *plan, number uint64) (results.C
 	if ended && end.mismatch != nil {
 		end.mismatch.Commands = s.commands
 	}
-	if p.strays {
+	switch {
+	case p.strays:
 		err = cmp.Or(s.deleteStrays(p), err)
+	case !r.target.Dedicated() && (err == nil || ended):
+		err = cmp.Or(s.deleteKeys(), err)
 	}
 	if p.alone && (err == nil || ended) {
 		err = cmp.Or(r.settings.reset(ctx), err)
 	}
 	return results.Case{Variant: strings.Join(s.variants, " or "), Measured: s.measured}, err
+}
+
+// deleteKeys keeps the run's use of a shared server's memory to a few keys at a
+// time. What it misses, in another database, goes when the run ends.
+func (s *session) deleteKeys() error {
+	if len(s.keys) == 0 {
+		return nil
+	}
+	c, err := s.borrow(s.ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := c.Do(s.ctx, slices.AppendSeq([]string{"DEL"}, maps.Keys(s.keys))...); err != nil {
+		c.Close()
+		return err
+	}
+	s.giveBack(c)
+	return nil
 }
 
 // deleteStrays deletes the keys that a user's case named outright, which the

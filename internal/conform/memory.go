@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/evictbench/evictbench/internal/casefile"
 	"github.com/evictbench/evictbench/internal/resp"
 )
 
@@ -27,14 +28,20 @@ func memoryChecks() []Case {
 		policy("allkeys-lru").check("memory", "evicts-only-enough", "Lowering the limit evicts about as much as it must, and no more.", checkThrift),
 		policy("volatile-ttl").check("memory", "evicts-only-enough", "Lowering the limit under a volatile policy evicts about as much as it must, and no more.", checkThrift),
 	}
+	cases = append(cases, newCheck("oom/multi/not-rechecked", "Once EXEC has begun, crossing the limit refuses none of its writes.", func(s *session) error {
+		return s.playUnderLimit("MULTI", crossTheLimit, "SET $a v", "EXEC => [any OK]", "SET $b v => error OOM")
+	}))
 	for _, p := range evictingPolicies {
 		rule := fmt.Sprintf("Under %s every write succeeds, memory stays near the limit, and evicted_keys counts the keys that went.", p)
 		cases = append(cases, p.check("memory", "stays-near-the-limit", rule, checkSteadyState))
 	}
-	for _, remedy := range [][]string{{"DEL"}, {"UNLINK"}, {"PEXPIRE", "1"}} {
-		id := "memory/noeviction/resumes-after-" + strings.ToLower(remedy[0])
-		rule := fmt.Sprintf("A write may cross the limit, the next is refused, and writes resume once %s has removed the big key.", remedy[0])
-		cases = append(cases, newCheck(id, rule, func(s *session) error { return checkResuming(s, command(remedy[0], remedy[1:]...)) }))
+	for _, remedy := range []string{"DEL $big", "UNLINK $big", "PEXPIRE $big 1"} {
+		name, _, _ := strings.Cut(remedy, " ")
+		id := "memory/noeviction/resumes-after-" + strings.ToLower(name)
+		rule := fmt.Sprintf("A write may cross the limit, the next is refused, and writes resume once %s has removed the big key.", name)
+		cases = append(cases, newCheck(id, rule, func(s *session) error {
+			return s.playUnderLimit(crossTheLimit, "SET $a v => error OOM", remedy+" => 1", "eventually SET $a v => OK")
+		}))
 	}
 	return cases
 }
@@ -217,35 +224,17 @@ func checkThrift(s *session, _ policy) error {
 	return err
 }
 
-func checkResuming(s *session, remove func(key string) []string) error {
-	if _, err := s.limitAboveUsed(); err != nil {
-		return err
-	}
-	big, small := s.prefix+"big", []string{"SET", s.prefix + "small", "v"}
-	grow := []string{"SETRANGE", big, strconv.Itoa(2 * headroom), "x"}
-	s.record(0, grow...)
-	if _, err := s.call(grow...); err != nil {
-		return err
-	}
-	s.record(0, small...)
-	reply, err := s.do(0, small...)
+// crossTheLimit is a write that takes twice the headroom, with small arguments.
+var crossTheLimit = fmt.Sprintf("SETRANGE $big %d x", 2*headroom)
+
+// playUnderLimit runs steps, written as in a case file, with only the headroom free.
+func (s *session) playUnderLimit(steps ...string) error {
+	cases, err := casefile.Parse("", strings.NewReader("case steps\nrule -\n"+strings.Join(steps, "\n")))
 	if err != nil {
 		return err
 	}
-	if !isOOM(reply) {
-		return failure(forPasting(small), "error OOM", show(reply))
-	}
-	s.record(0, remove(big)...)
-	if _, err := s.call(remove(big)...); err != nil {
+	if _, err := s.limitAboveUsed(); err != nil {
 		return err
 	}
-	s.record(0, small...)
-	resumed, err := s.poll(patience, func() (_ bool, err error) {
-		reply, err = s.do(0, small...)
-		return reply.Err() == nil, err
-	})
-	if err == nil && !resumed {
-		return failure(fmt.Sprintf("%s, repeated for %v", forPasting(small), patience), "OK", show(reply))
-	}
-	return err
+	return s.play(&plan{Case: Case{Case: cases[0]}})
 }

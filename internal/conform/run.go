@@ -126,7 +126,7 @@ func (r *runner) runBatch(ctx context.Context, batch []*plan) error {
 	if batch[0].alone {
 		return r.runCase(ctx, batch[0])
 	}
-	defer r.closeIdle() // their buffers would count against the limits that later cases set
+	defer r.closeIdle()       // their buffers would count against the limits that later cases set
 	if r.target.Dedicated() { // the active cycle is slow to find one expired key among thousands of live ones
 		if err := r.target.Clear(ctx); err != nil {
 			return err

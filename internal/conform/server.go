@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -58,8 +59,10 @@ func (r *runner) survey(ctx context.Context) error {
 		return err
 	}
 	defer c.Close()
-	if r.server.clockStuck, err = clockIsStuck(ctx, c, key); err != nil {
-		return err
+	if slices.ContainsFunc(r.config.Cases, func(c Case) bool { return c.builtin }) {
+		if r.server.clockStuck, err = clockIsStuck(ctx, c, key); err != nil {
+			return err
+		}
 	}
 	if r.server.evictions, err = evictions(ctx, c); err != nil {
 		return err

@@ -30,6 +30,7 @@ type session struct {
 	clock  timeline
 
 	conns    [listenerConn + 1]*connection
+	keys     map[string]bool // those that it has named
 	saved    map[string]string
 	counts   target.Info // INFO as the case began
 	events   map[string][]resp.Value

@@ -125,6 +125,9 @@ func (s *session) command(step casefile.Step, args []string) (resp.Value, error)
 			keys = append(keys, arg)
 		}
 	}
+	for _, key := range keys {
+		s.keys[key] = true
+	}
 	if !blind[name] {
 		s.clock.observe(keys)
 	}
