@@ -1,0 +1,110 @@
+package workloads
+
+import (
+	"io"
+	"time"
+
+	"github.com/evictbench/evictbench/workloads/internal/intern"
+)
+
+// Stream returns the preload and then Requests commands, all at Rate. The
+// commands are those of Generator(seed, 0, 1), reduced to what they do to keys.
+func (w *Workload) Stream(seed uint64) *Stream {
+	s := &generated{
+		w: w, calls: w.Generator(seed, 0, 1), left: w.Requests, clock: newMetronome(w.Rate),
+		preload: w.groups, ids: intern.New(), unmodelled: map[string]int64{},
+	}
+	for _, g := range w.groups {
+		s.keySizes = append(s.keySizes, uint16(len(g.keyHead(""))+g.keyDigits()))
+	}
+	return &Stream{source: s}
+}
+
+type generated struct {
+	w          *Workload
+	calls      *Generator
+	left       int64
+	clock      metronome
+	preload    []*group // those not yet preloaded
+	preloaded  uint64   // keys of preload[0]
+	ids        *intern.Table
+	keys       uint32
+	keySizes   []uint16 // by group
+	ready      []Request
+	sent       int // of ready
+	unmodelled map[string]int64
+}
+
+func (s *generated) read(batch []Request) (int, error) {
+	if s.sent == len(s.ready) {
+		s.ready, s.sent = s.ready[:0], 0
+		for range 256 {
+			if call, ok := s.next(); ok {
+				s.expand(&call, s.clock.next())
+			}
+		}
+	}
+	if s.keys > maxKeyIDs {
+		return 0, inputError(s.w.Name, 0, errTooManyKeys)
+	}
+	n := copy(batch, s.ready[s.sent:])
+	if s.sent += n; n == 0 && s.left <= 0 && len(s.preload) == 0 {
+		return 0, io.EOF
+	}
+	return n, nil
+}
+
+func (s *generated) next() (Call, bool) {
+	for ; len(s.preload) > 0; s.preload, s.preloaded = s.preload[1:], 0 {
+		if g := s.preload[0]; g.preload && s.preloaded < g.keys {
+			s.preloaded++
+			return g.storeCall(s.preloaded - 1), true
+		}
+	}
+	if s.left <= 0 {
+		return Call{}, false
+	}
+	s.left--
+	return s.calls.Next(), true
+}
+
+// expand appends the requests that a call stands for.
+func (s *generated) expand(call *Call, now time.Duration) {
+	c := s.w.commands[call.Command]
+	if len(c.effects) == 0 {
+		s.unmodelled[c.name]++
+		return
+	}
+	for i := range c.keys {
+		if i > 0 {
+			c.group.advance(call)
+		}
+		id := s.ids.NumberID(call.Key*maxGroups+uint64(c.group.index), s.keys)
+		if id == s.keys {
+			s.keys++
+		}
+		for _, effect := range c.effects {
+			r := Request{Time: now, Key: id, KeySize: s.keySizes[c.group.index], Op: effect.op}
+			if call.Fill && effect.op == Read {
+				r.Fill = true
+				r.ValueSize, r.TTL = c.group.store.stored(call)
+			} else {
+				r.ValueSize, r.TTL = effect.valueSize(call), effect.ttl(call)
+			}
+			if r.Op == Expire && r.TTL == 0 {
+				r.Op = Persist
+			}
+			s.ready = append(s.ready, r)
+		}
+	}
+}
+
+func (s *generated) summary() Summary {
+	summary := Summary{Name: s.w.Name, Format: "workload", Keys: int(s.keys), Unmodelled: s.unmodelled}
+	for _, c := range s.w.commands {
+		if c.op == Update && len(c.effects) > 0 && c.weight > 0 {
+			summary.Assumed = []string{"A command that edits a value, such as " + c.name + ", is taken to leave a string of the key's value size."}
+		}
+	}
+	return summary
+}

@@ -1,0 +1,225 @@
+package workloads
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/evictbench/evictbench/internal/resp"
+)
+
+const maxTemplateWords = 1024
+
+// A command is a checked template.
+type command struct {
+	name    string
+	op      Op  // of its spec
+	keys    int // how many it names
+	args    []arg
+	untimed []arg // for a key with no TTL; nil if the command has no such form
+	effects []effect
+
+	index  int
+	group  *group
+	weight float64 // its share of all requests
+	fill   bool
+}
+
+type argKind uint8
+
+const (
+	literalArg argKind = iota
+	keyArg
+	valueArg
+	secondsArg
+	millisArg
+	randArg
+)
+
+// An arg is one word of a template.
+type arg struct {
+	kind argKind
+	text string // the word, or what comes before $rand
+	n    uint64 // the bound of $rand
+}
+
+var (
+	placeholders = map[string]argKind{"$key": keyArg, "$value": valueArg, "$ttl": secondsArg, "$ttl_ms": millisArg}
+	randWord     = regexp.MustCompile(`^(.*)\$rand\(([1-9][0-9]{0,17})\)$`)
+	// These are mistakes, or the placeholders of other tools. JSON paths such as $.a are not.
+	nearPlaceholder = regexp.MustCompile(`(?i)\$\{?[a-z]|^\{+(key|value|ttl)\}+$|__(key|data|rand_int)__`)
+)
+
+func parseArg(word string) (arg, error) {
+	if kind, ok := placeholders[word]; ok {
+		return arg{kind: kind, text: word}, nil
+	}
+	a := arg{text: word}
+	if match := randWord.FindStringSubmatch(word); match != nil {
+		a.kind, a.text = randArg, match[1]
+		a.n, _ = strconv.ParseUint(match[2], 10, 64) // the pattern admits only what fits
+	}
+	if nearPlaceholder.MatchString(a.text) {
+		return a, fmt.Errorf("%s is no placeholder: use $key, $value, $ttl or $ttl_ms as a whole word, or $rand(N) at the end of one", show(word))
+	}
+	return a, nil
+}
+
+func (a arg) isTTL() bool { return a.kind == secondsArg || a.kind == millisArg }
+
+// parseCommand refuses a template that could touch a key other than $key.
+func parseCommand(template string) (*command, error) {
+	words, err := resp.SplitWords(template)
+	if err != nil {
+		return nil, err
+	}
+	if len(words) == 0 || len(words) > maxTemplateWords {
+		return nil, fmt.Errorf("a command has 1 to %d words", maxTemplateWords)
+	}
+	words[0] = strings.ToUpper(words[0])
+	spec, ok := commandSpecs[words[0]]
+	if !ok {
+		return nil, fmt.Errorf("%s is not allowed: a workload may use only data commands that touch nothing but the keys that they name", show(words[0]))
+	}
+	if len(words) <= spec.least || spec.layout == pairedKeys && len(words)%2 == 0 {
+		return nil, fmt.Errorf("%s is missing an argument", words[0])
+	}
+	c := &command{name: words[0], op: spec.op, args: make([]arg, len(words))}
+	for i, word := range words {
+		if c.args[i], err = parseArg(word); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.checkKeys(spec.layout); err != nil {
+		return nil, err
+	}
+	s := shapeOf(spec, words, nil)
+	c.untimed = withoutTTL(c.args, s)
+	return c, c.setEffects(s)
+}
+
+func (c *command) checkKeys(layout keyLayout) error {
+	count := 0
+	if layout == countedKeys || layout == storeCounted {
+		at := 1 + int(layout-countedKeys)
+		count, _ = strconv.Atoi(c.args[at].text)
+		if c.args[at].kind != literalArg || count < 1 || count >= len(c.args)-at {
+			return fmt.Errorf("argument %d of %s must be the number of keys that follow it", at, c.name)
+		}
+	}
+	for i := 1; i < len(c.args); i++ {
+		switch isKey, a := layout.isKey(i, count), c.args[i]; {
+		case isKey && a.kind != keyArg:
+			return fmt.Errorf("argument %d of %s is a key, so it must be $key, not %s: a workload touches only its own keys", i, c.name, show(a.text))
+		case isKey:
+			c.keys++
+		case a.kind == keyArg:
+			return fmt.Errorf("argument %d of %s is not a key, so it cannot be $key", i, c.name)
+		}
+	}
+	return nil
+}
+
+// withoutTTL returns the form of a command for a key that has no TTL, or nil.
+func withoutTTL(args []arg, s shape) []arg {
+	at := slices.IndexFunc(args, arg.isTTL)
+	if at < 0 {
+		return args
+	}
+	if at != s.deadline {
+		return nil
+	}
+	switch args[0].text {
+	case "SET":
+		return slices.Concat(args[:at-1], args[at+1:])
+	case "SETEX", "PSETEX":
+		return []arg{{text: "SET"}, args[1], args[3]}
+	case "GETEX":
+		return []arg{args[0], args[1], {text: "PERSIST"}}
+	default:
+		return []arg{{text: "PERSIST"}, args[1]}
+	}
+}
+
+func (c *command) usesTTL() bool { return slices.ContainsFunc(c.args, arg.isTTL) }
+
+// An effect is one thing that a command does to each of its keys.
+type effect struct {
+	op       Op
+	value    arg
+	deadline arg           // if it is $ttl or $ttl_ms
+	fixedTTL time.Duration // otherwise
+}
+
+func (c *command) setEffects(s shape) error {
+	timed := effect{}
+	if s.deadline > 0 {
+		unit, want := time.Millisecond, "$ttl_ms"
+		if s.seconds {
+			unit, want = time.Second, "$ttl"
+		}
+		a := c.args[s.deadline]
+		n, _ := strconv.ParseInt(a.text, 10, 64)
+		switch {
+		case s.absolute && a.isTTL():
+			return errors.New("a TTL is not a Unix time: use EXPIRE, PEXPIRE, EX or PX")
+		case s.absolute:
+			return nil // a stream has no calendar, so the command is not modelled
+		case a.text == want:
+			timed.deadline = a
+		case a.kind == literalArg && n > 0 && n <= int64(maxTime/unit):
+			timed.fixedTTL = time.Duration(n) * unit
+		default:
+			return fmt.Errorf("the TTL of %s must be %s or a whole number above 0, not %s", c.name, want, show(a.text))
+		}
+	}
+	for _, op := range s.ops {
+		e := effect{}
+		if op == Write || op == Add || op == Replace || op == Expire {
+			e = timed
+		}
+		if e.op = op; op.stores() {
+			if e.value.kind = valueArg; s.value > 0 {
+				e.value = c.args[s.value]
+			}
+		}
+		c.effects = append(c.effects, e)
+	}
+	return nil
+}
+
+// stores reports whether the operation writes a value.
+func (op Op) stores() bool { return op >= Write && op <= Update }
+
+func (e *effect) valueSize(call *Call) uint32 {
+	if e.value.kind == valueArg {
+		return call.ValueSize
+	}
+	return uint32(len(e.value.text))
+}
+
+func (e *effect) ttl(call *Call) time.Duration {
+	switch e.deadline.kind {
+	case millisArg:
+		return call.TTL
+	case secondsArg:
+		return wholeSeconds(call.TTL)
+	default:
+		return e.fixedTTL
+	}
+}
+
+// wholeSeconds rounds up, since a TTL of 0 seconds is an error or a deletion.
+func wholeSeconds(ttl time.Duration) time.Duration {
+	return (ttl + time.Second - 1).Truncate(time.Second)
+}
+
+// stored returns what a store command leaves for the key of a call.
+func (c *command) stored(call *Call) (valueSize uint32, ttl time.Duration) {
+	e := &c.effects[len(c.effects)-1]
+	return e.valueSize(call), e.ttl(call)
+}
