@@ -174,4 +174,6 @@ type RateStep struct {
 	Met         bool        `json:"met"`
 	// Broke lists the rules that were not met.
 	Broke []string `json:"broke,omitempty"`
+	// Bottleneck is true if the load generator limited the step.
+	Bottleneck bool `json:"bottleneck"`
 }

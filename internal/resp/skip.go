@@ -89,7 +89,7 @@ func (s *Skipper) line(data []byte) (int, error) {
 	}
 	line := data[:end]
 	if len(s.partial) > 0 {
-		line = append(s.partial, line...) //nolint:gocritic // the next line keeps the storage
+		line = append(s.partial, line...)
 		s.partial = line[:0]
 	}
 	if line[len(line)-2] != '\r' {

@@ -37,7 +37,7 @@ func skipInPieces(stream string, size int) (replies []skipped, err error) {
 }
 
 func TestSkipperFindsTheSameRepliesHoweverTheStreamIsCut(t *testing.T) {
-	var stream string
+	var wire []byte
 	var want []skipped
 	for _, reply := range []struct {
 		wire string
@@ -53,10 +53,11 @@ func TestSkipperFindsTheSameRepliesHoweverTheStreamIsCut(t *testing.T) {
 		{"*-1\r\n", skipped{kind: Array, nulls: 1}},
 		{":-2\r\n", skipped{kind: Integer, values: 1}},
 	} {
-		stream += reply.wire
-		reply.want.end = len(stream)
+		wire = append(wire, reply.wire...)
+		reply.want.end = len(wire)
 		want = append(want, reply.want)
 	}
+	stream := string(wire)
 	for size := 1; size <= len(stream); size++ {
 		if got, err := skipInPieces(stream, size); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("in pieces of %d bytes: %v, %v; want %v", size, got, err, want)

@@ -3,7 +3,7 @@ package targettest
 import (
 	"net"
 	"os"
-	"os/exec"
+	"os/exec" //nolint:depguard // a Sentinel is not a target, so it cannot be a spawn: one
 	"path/filepath"
 	"strings"
 	"testing"
@@ -27,7 +27,6 @@ func StartSentinel(tb testing.TB, program string) Sentinel {
 	Call(tb, Dial(tb, s.Replica), "REPLICAOF", host, port)
 	awaitText(tb, s.Replica, "master_link_status:up", "INFO", "replication")
 
-	// A Sentinel is not a target, so it cannot be a spawn: one.
 	listen, dir := FreePort(tb), tb.TempDir()
 	config := filepath.Join(dir, "sentinel.conf")
 	lines := []string{
