@@ -77,3 +77,8 @@ mutants:
 .PHONY: soak
 soak: servers
 	go run ./tools/soak $(SOAKFLAGS) spawn:$(REDIS_70) spawn:$(REDIS_88) spawn:$(VALKEY_91)
+
+# bench load beside redis-benchmark and valkey-benchmark.
+.PHONY: bench-load
+bench-load: build servers
+	go run ./tools/benchload

@@ -25,6 +25,8 @@ refusal; 3 could not finish or could not tell.`,
 	root.AddCommand(
 		newConformCommand(),
 		newFuzzCommand(),
+		newLoadCommand(),
+		newMergeCommand(),
 		newServeCommand(),
 		newReportCommand(),
 		newCompareCommand(),

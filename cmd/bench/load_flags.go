@@ -1,0 +1,129 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evictbench/evictbench/internal/load"
+	"github.com/evictbench/evictbench/workloads"
+)
+
+const (
+	defaultLoadWorkload = "get-set"
+	defaultStepDuration = 3 * time.Second
+	maxRepeats          = 1000
+)
+
+// loadFlags describe a load test.
+type loadFlags struct {
+	load.Config
+	preload  bool
+	repeat   int
+	arrivals choiceFlag[load.Arrivals]
+	client   choiceFlag[load.Client]
+
+	workload  string
+	overrides workloads.Overrides
+	readRatio float64
+}
+
+func addLoadFlags(cmd *cobra.Command) *loadFlags {
+	f, flags := &loadFlags{Config: load.Defaults()}, cmd.Flags()
+	flags.StringVar(&f.workload, "workload", defaultLoadWorkload, "a preset's `name`, or a YAML file")
+	flags.Int64Var(&f.overrides.Keys, "keys", 0, "the number of keys, in place of the workload's")
+	flags.IntVar(&f.overrides.ValueSize, "value-size", 0, "the size of values in `bytes`, in place of the workload's")
+	flags.Float64Var(&f.readRatio, "read-ratio", 0, "the `share` of reads from 0 to 1, in place of the workload's")
+	flags.BoolVar(&f.preload, "preload", false, "write the workload's preloaded keys even if they are over 10 million or 4 GiB; =false never writes them")
+	flags.StringVar(&f.Trace, "trace", "", "replay this `file`")
+
+	flags.Float64Var(&f.Rate, "rate", 0, "requests a second in total; without it, flat out")
+	f.arrivals.add(cmd, "arrivals", "how requests are spread in time", load.Even, load.Poisson, load.TraceTimes)
+	flags.Float64Var(&f.Speed, "speed", f.Speed, "with --arrivals trace, replay this many `times` as fast")
+	flags.DurationVar(&f.BatchWindow, "batch-window", f.BatchWindow, "send a request up to this early along with one that is due, to save CPU")
+	flags.DurationVar(&f.Duration, "duration", f.Duration, "how long to measure; unless it is given, a trace runs to its end and a step of --find-max-rate takes 3s")
+	flags.DurationVar(&f.Warmup, "warmup", 0, "how long to send load before measuring, in place of the workload's")
+	flags.IntVar(&f.repeat, "repeat", 1, "store this many runs of each target, taken in turn")
+
+	flags.IntVar(&f.Connections, "connections", f.Connections, "connections in total; in a cluster, to each node")
+	flags.IntVar(&f.Pipeline, "pipeline", f.Pipeline, "the most requests in flight on a connection")
+	flags.IntVar(&f.Threads, "threads", f.Threads, "threads that share the connections")
+	f.client.add(cmd, "client", "what sends the requests", load.Native, load.Rueidis)
+	flags.DurationVar(&f.MaxOutage, "max-outage", 0, "give up when a server has been down this long (default 15s; 1m for a cluster or Sentinel)")
+
+	flags.Var(&f.SLO, "slo", "exit 1 unless these hold, such as 'p99<5ms,errors<0.1%,hit_ratio>95%,ops>10000'")
+	flags.BoolVar(&f.FindMaxRate, "find-max-rate", false, "find the highest rate that meets --slo, up to --rate if that is given")
+	flags.Var(&f.Shard, "shard", "run this part of a test that N processes share; see bench merge")
+	flags.Var((*instantFlag)(&f.StartAt), "start-at", "begin at this time: RFC 3339, or seconds since 1970")
+	addSeedFlag(cmd, &f.Seed)
+	for _, flag := range []string{"workload", "keys", "read-ratio"} {
+		cmd.MarkFlagsMutuallyExclusive("trace", flag)
+	}
+	return f
+}
+
+// resolve loads the workload, and applies the defaults that depend on other flags.
+func (f *loadFlags) resolve(cmd *cobra.Command, targets int) (c load.Config, err error) {
+	given := cmd.Flags().Changed
+	c = f.Config
+	c.Arrivals, c.Client = f.arrivals.value, f.client.value
+	switch several := f.repeat > 1 || targets > 1; {
+	case f.repeat < 1 || f.repeat > maxRepeats:
+		return c, usageErrorf("--repeat must be between 1 and %d", maxRepeats)
+	case several && (given("shard") || given("start-at")):
+		return c, usageErrorf("--shard and --start-at take one target, and no --repeat")
+	case several && c.Trace == "-":
+		return c, usageErrorf("standard input can be replayed only once: give one target, and no --repeat")
+	case given("keys") && f.overrides.Keys == 0, given("value-size") && f.overrides.ValueSize == 0:
+		return c, usageErrorf("--keys and --value-size must be above 0")
+	}
+	if given("preload") {
+		c.Preload = &f.preload
+	}
+	if !given("duration") && c.FindMaxRate {
+		c.Duration = defaultStepDuration
+	} else if !given("duration") && c.Trace != "" {
+		c.Duration = load.MaxDuration
+	}
+	if c.Trace != "" {
+		c.TraceOptions.ValueSize = f.overrides.ValueSize
+		return c, nil
+	}
+	if given("read-ratio") {
+		f.overrides.ReadRatio = &f.readRatio
+	}
+	if c.Workload, err = workloads.Load(f.workload, f.overrides); err != nil {
+		return c, usageError{err}
+	}
+	if !given("warmup") {
+		c.Warmup = c.Workload.Warmup
+	}
+	return c, nil
+}
+
+// instantFlag is a point in time.
+type instantFlag time.Time
+
+func (f *instantFlag) Type() string { return "time" }
+
+func (f *instantFlag) String() string {
+	if time.Time(*f).IsZero() {
+		return ""
+	}
+	return time.Time(*f).Format(time.RFC3339Nano)
+}
+
+func (f *instantFlag) Set(text string) error {
+	const year5000 = 1e11 // anything later was meant as milliseconds
+	if unix, err := strconv.ParseFloat(text, 64); err == nil && unix > 0 && unix < year5000 {
+		*f = instantFlag(time.UnixMicro(int64(unix * 1e6)))
+		return nil
+	}
+	instant, err := time.Parse(time.RFC3339, text)
+	if *f = instantFlag(instant); err != nil {
+		return errors.New("want a time with its zone, such as 2030-01-31T12:00:00Z, or seconds since 1970")
+	}
+	return nil
+}

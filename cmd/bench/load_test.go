@@ -1,0 +1,73 @@
+package main
+
+import (
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/evictbench/evictbench/internal/target/targettest"
+	"github.com/evictbench/evictbench/internal/testenv"
+	"github.com/evictbench/evictbench/results"
+)
+
+// runLoad runs a short test, and returns what it stored and the error that sets its exit code.
+func runLoad(t *testing.T, args ...string) ([]results.Run, error) {
+	t.Helper()
+	out, cmd := filepath.Join(t.TempDir(), "load.json"), newLoadCommand()
+	cmd.SetArgs(append([]string{"--out", out, "--duration", "100ms", "--rate", "1000", "--keys", "100", "--connections", "2"}, args...))
+	cmd.SetOut(io.Discard)
+	cmd.SetErr(io.Discard)
+	err := cmd.ExecuteContext(t.Context())
+	runs, _ := results.ReadFile(out) // a refused test stores nothing
+	return runs, err
+}
+
+func TestLoadExitCodes(t *testing.T) {
+	t.Parallel()
+	full := targettest.SpawnArg(testenv.Redis(t), "--maxmemory", "1")
+	for want, commands := range map[int][][]string{
+		exitHeld:       {{"--slo", "errors<50%,p50<10s"}, {full}},
+		exitGateFailed: {{"--slo", "p50<1us"}, {"--slo", "hit_ratio>0%", "--read-ratio", "0"}, {full, "--read-ratio", "0"}},
+	} {
+		for _, args := range commands {
+			if runs, err := runLoad(t, args...); exitCode(err) != want || len(runs) != 1 {
+				t.Errorf("load %q: %v with %d runs, want exit %d with one", args, err, len(runs), want)
+			}
+		}
+	}
+}
+
+func TestLoadNamesTheFlagAtFault(t *testing.T) {
+	t.Parallel()
+	for args, want := range map[string]string{
+		"--rate -1": "--rate must", "--rate NaN": "--rate must", "--duration 0s": "--duration must", "--warmup -1s": "--warmup must",
+		"--connections 0": "--connections must", "--pipeline 0": "--pipeline must", "--threads 3": "one for each thread",
+		"--connections 50000 --pipeline 64": "times --pipeline", "--repeat 0": "--repeat must", "--keys 0": "above 0",
+		"--read-ratio 90": "between 0 and 1", "--workload nope": "the presets are", "--find-max-rate": "needs --slo",
+		"--arrivals trace": "needs --trace", "--speed 2": "--speed needs", "--shard 1/2 --repeat 2": "no --repeat",
+		"--start-at 2001-01-01T00:00:00Z": "is past", "--metrics-addr 9100": "--metrics-addr",
+	} {
+		if runs, err := runLoad(t, strings.Fields(args)...); exitCode(err) != exitUsage || !strings.Contains(err.Error(), want) || runs != nil {
+			t.Errorf("load %s: %v, want wrong usage with %q and no result", args, err, want)
+		}
+	}
+}
+
+func TestRepeatsAreInterleavedAndEachStartsEmpty(t *testing.T) {
+	t.Parallel()
+	runs, err := runLoad(t, "a=reference", "b="+targettest.SpawnArg(testenv.Redis(t)), "--repeat", "2", "--workload", "uniform")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, run := range runs {
+		if names = append(names, run.Target.Name); run.Load.Misses < 20 {
+			t.Errorf("run %d missed %d times, so it did not start empty", len(names), run.Load.Misses)
+		}
+	}
+	if want := []string{"a", "b", "a", "b"}; !slices.Equal(names, want) {
+		t.Errorf("runs are of %q, want %q", names, want)
+	}
+}

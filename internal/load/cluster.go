@@ -1,0 +1,198 @@
+package load
+
+import (
+	"bytes"
+	"context"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/evictbench/evictbench/internal/resp"
+	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/workloads"
+)
+
+const (
+	mostRedirects = 16 // of one request
+	mostNodes     = 4096
+	refreshGap    = 100 * time.Millisecond
+	refreshLimit  = 2 * time.Second
+)
+
+type clusterMap struct{ primaries []target.Node }
+
+// topology keeps a cluster's map up to date for all workers. It is nil for a single server.
+type topology struct {
+	current atomic.Pointer[clusterMap]
+	stale   chan struct{}
+}
+
+func newTopology(ctx context.Context, t *target.Target) (*topology, error) {
+	primaries, err := t.Nodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	top := &topology{stale: make(chan struct{}, 1)}
+	top.current.Store(&clusterMap{primaries})
+	go top.watch(ctx, t)
+	return top, nil
+}
+
+// refresh asks for a new map, and does not wait for it.
+func (top *topology) refresh() {
+	if top == nil {
+		return
+	}
+	select {
+	case top.stale <- struct{}{}:
+	default:
+	}
+}
+
+// watch keeps to one node for as long as it answers, since asking one that hangs is slow.
+func (top *topology) watch(ctx context.Context, t *target.Target) {
+	for turn := 0; ; time.Sleep(refreshGap) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-top.stale:
+		}
+		addrs := append(top.addrs(), t.Addr())
+		attempt, cancel := context.WithTimeout(ctx, refreshLimit)
+		primaries, err := t.NodesFrom(attempt, addrs[turn%len(addrs)])
+		if cancel(); err != nil {
+			turn++
+			top.refresh()
+		} else {
+			top.current.Store(&clusterMap{primaries})
+		}
+	}
+}
+
+// addrs returns the primaries. A single server is one empty address.
+func (top *topology) addrs() (addrs []string) {
+	if top == nil {
+		return []string{""}
+	}
+	for _, primary := range top.current.Load().primaries {
+		addrs = append(addrs, primary.Addr)
+	}
+	return addrs
+}
+
+// followTopology takes up the latest map. An outage ends when its node's slots have moved.
+func (w *worker) followTopology(now time.Duration) {
+	if w.slots == nil || w.mapped == w.topology.current.Load() {
+		return
+	}
+	w.mapped = w.topology.current.Load()
+	for _, n := range w.servers {
+		n.serving = false
+	}
+	for _, primary := range w.mapped.primaries {
+		n := w.nodeAt(primary.Addr)
+		if n == nil {
+			continue
+		}
+		for _, slots := range primary.Slots {
+			for slot := slots.First; slot <= slots.Last; slot++ {
+				w.slots[slot] = uint16(n.index)
+			}
+		}
+	}
+	for _, index := range w.slots {
+		w.servers[index].serving = true
+	}
+	for _, n := range w.servers {
+		if !n.serving {
+			w.endOutage(n, now, true)
+		}
+	}
+}
+
+// nodeAt finds or adds a node. It returns nil if there are too many.
+func (w *worker) nodeAt(addr string) *node {
+	if i := slices.IndexFunc(w.servers, func(n *node) bool { return n.addr == addr }); i >= 0 {
+		return w.servers[i]
+	}
+	if len(w.servers) >= mostNodes {
+		return nil
+	}
+	w.nextChores = -never // to connect to it
+	return w.addNode(addr)
+}
+
+func (w *worker) route(c *client, call *workloads.Call) *link {
+	w.key = w.encoder.AppendKey(w.key[:0], *call)
+	return c.links[w.slots[hashSlot(w.key)]]
+}
+
+// redirect follows a MOVED or ASK reply, and reports whether it could. The
+// request keeps its times, so the detour is part of its latency.
+func (w *worker) redirect(from *link, r request, class string) bool {
+	slot, addr, ok := parseRedirect(string(from.replies.Text), from.node.addr)
+	if w.slots == nil || !ok || r.redirects >= mostRedirects {
+		return false
+	}
+	n := w.nodeAt(addr)
+	if n == nil {
+		return false
+	}
+	if class == "MOVED" {
+		w.slots[slot], n.serving = uint16(n.index), true
+		w.topology.refresh()
+	}
+	to := from.client.links[n.index]
+	if !to.accepts() {
+		return false
+	}
+	if r.measured() {
+		w.each(r.call.Command, from.node, func(t *tally) { countClass(&t.Redirects, class, 1) })
+	}
+	if class == "ASK" {
+		*w.enqueue(to) = request{asking: true, sent: r.sent}
+		to.out = resp.AppendCommand(to.out, "ASKING")
+	}
+	r.redirects++
+	*w.enqueue(to) = r
+	to.out = w.encoder.Append(to.out, r.call)
+	return true
+}
+
+// parseRedirect reads "MOVED slot host:port". An IPv6 host has no brackets,
+// and an empty one is the host that replied.
+func parseRedirect(text, from string) (slot uint64, addr string, ok bool) {
+	words := strings.Fields(text)
+	if len(words) != 3 {
+		return 0, "", false
+	}
+	slot, err := strconv.ParseUint(words[1], 10, 16)
+	colon := strings.LastIndexByte(words[2], ':')
+	if err != nil || slot >= target.SlotCount || colon < 0 {
+		return 0, "", false
+	}
+	host := strings.Trim(words[2][:colon], "[]")
+	if host == "" {
+		host, _, _ = net.SplitHostPort(from)
+	}
+	return slot, net.JoinHostPort(host, words[2][colon+1:]), true
+}
+
+// hashSlot is CRC-16/XMODEM of the key, or of its {tag} if it has one.
+func hashSlot(key []byte) uint16 {
+	if _, rest, found := bytes.Cut(key, []byte("{")); found {
+		if tag, _, closed := bytes.Cut(rest, []byte("}")); closed && len(tag) > 0 {
+			key = tag
+		}
+	}
+	var crc uint16
+	for _, b := range key {
+		x := crc>>8 ^ uint16(b)
+		x ^= x >> 4
+		crc = crc<<8 ^ x<<12 ^ x<<5 ^ x
+	}
+	return crc % target.SlotCount
+}

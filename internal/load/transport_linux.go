@@ -1,0 +1,185 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	readable = unix.EPOLLIN | unix.EPOLLRDHUP | unix.EPOLLET
+	hungUp   = unix.EPOLLRDHUP | unix.EPOLLHUP | unix.EPOLLERR
+)
+
+// epoll is the tuned transport, for plain sockets: one send and one receive a
+// batch, made directly and never through Go's scheduler.
+type epoll struct {
+	w         *worker
+	fd, timer int
+	armed     time.Duration
+	// keepThread spares Go's scheduler from handing the thread's work to another
+	// at every wait. It is safe only while other goroutines have a processor left.
+	keepThread bool
+
+	sockets map[int32]*socket
+	events  [256]unix.EpollEvent
+	pending int // events
+	buffer  [128 << 10]byte
+}
+
+func newTunedTransport(w *worker) (transport, error) {
+	e := &epoll{w: w, armed: never, sockets: map[int32]*socket{}}
+	e.keepThread = w.alone && !w.target.Embedded() && w.threads < runtime.GOMAXPROCS(0)
+	var err error
+	if e.fd, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
+		return nil, fmt.Errorf("epoll: %w", err)
+	}
+	if e.timer, err = newTimer(); err == nil {
+		err = e.watch(unix.EPOLL_CTL_ADD, e.timer, readable)
+	}
+	if err != nil {
+		e.close()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *epoll) watch(op, fd int, events uint32) error {
+	return unix.EpollCtl(e.fd, op, fd, &unix.EpollEvent{Events: events, Fd: int32(fd)})
+}
+
+// dial keeps only a duplicate of the socket, so that Go's own poller stops watching it.
+func (e *epoll) dial(ctx context.Context, addr string) (port, error) {
+	conn, err := e.w.target.DialReady(ctx, addr)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	raw, err := conn.(syscall.Conn).SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	s := &socket{epoll: e}
+	var dupErr error
+	err = raw.Control(func(fd uintptr) { s.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
+	return s, errors.Join(err, dupErr)
+}
+
+func (e *epoll) wait(now, until time.Duration) {
+	timeout := 0
+	if until > now {
+		// A timer that rings too soon costs one turn of the loop, and setting one costs more.
+		if timeout = -1; until < e.armed || e.armed <= now {
+			setTimer(e.timer, until-now)
+			e.armed = until
+		}
+	}
+	var n uintptr
+	var errno unix.Errno
+	if e.keepThread {
+		n, _, errno = unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(e.fd), uintptr(unsafe.Pointer(&e.events)), uintptr(len(e.events)), uintptr(timeout), 0, 0)
+	} else {
+		n, _, errno = unix.Syscall6(unix.SYS_EPOLL_PWAIT, uintptr(e.fd), uintptr(unsafe.Pointer(&e.events)), uintptr(len(e.events)), uintptr(timeout), 0, 0)
+	}
+	if e.pending = int(n); errno != 0 { // a signal
+		e.pending = 0
+	}
+}
+
+func (e *epoll) deliver() {
+	for _, event := range e.events[:e.pending] {
+		s := e.sockets[event.Fd]
+		if s == nil {
+			if int(event.Fd) == e.timer {
+				e.armed = never
+			}
+			continue
+		}
+		err := s.receive(event.Events&hungUp != 0)
+		if err == nil && event.Events&unix.EPOLLOUT != 0 && s.link.port == s {
+			err = s.resume()
+		}
+		if err != nil {
+			e.w.broke(s.link, err)
+		}
+	}
+}
+
+func (e *epoll) close() {
+	unix.Close(e.fd)
+	unix.Close(e.timer)
+}
+
+type socket struct {
+	epoll  *epoll
+	fd     int
+	link   *link
+	unsent []byte // what the kernel had no room for
+}
+
+func (s *socket) bind(l *link) error {
+	s.link, s.epoll.sockets[int32(s.fd)] = l, s
+	return s.epoll.watch(unix.EPOLL_CTL_ADD, s.fd, readable)
+}
+
+// receive reads all there is. A short read shows that, unless the end of the stream is due.
+func (s *socket) receive(toTheEnd bool) error {
+	w, buffer := s.epoll.w, &s.epoll.buffer
+	for s.link.port == s {
+		n, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), uintptr(unsafe.Pointer(buffer)), uintptr(len(buffer)), 0, 0, 0)
+		switch {
+		case errno == unix.EAGAIN:
+			return nil
+		case errno != 0:
+			return plainly(errno)
+		case n == 0:
+			return errHungUp
+		}
+		if w.received(s.link, buffer[:n], w.now()); int(n) < len(buffer) && !toTheEnd {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *socket) send(data []byte) (err error) {
+	if len(s.unsent) == 0 {
+		if data = s.write(data); len(data) == 0 {
+			return nil
+		}
+		err = s.epoll.watch(unix.EPOLL_CTL_MOD, s.fd, readable|unix.EPOLLOUT)
+	}
+	s.unsent = append(s.unsent, data...)
+	return err
+}
+
+func (s *socket) resume() error {
+	if len(s.unsent) > 0 {
+		s.unsent = s.write(s.unsent)
+	}
+	if len(s.unsent) > 0 {
+		return nil
+	}
+	s.unsent = nil
+	return s.epoll.watch(unix.EPOLL_CTL_MOD, s.fd, readable)
+}
+
+// write returns what is left. It leaves errors to receive, which still has the earlier replies to deliver.
+func (s *socket) write(data []byte) []byte {
+	n, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, uintptr(s.fd), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), unix.MSG_NOSIGNAL, 0, 0)
+	if errno != 0 {
+		return data
+	}
+	return data[n:]
+}
+
+func (s *socket) close() {
+	delete(s.epoll.sockets, int32(s.fd))
+	unix.Close(s.fd)
+}

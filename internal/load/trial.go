@@ -1,0 +1,181 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/redis/rueidis"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/workloads"
+)
+
+// dialsAtOnce stays below a server's usual listen backlog.
+const dialsAtOnce = 64
+
+// trial is one spell of load on fresh connections: a preload, a test, or a
+// step of a search. Its workers only read it.
+type trial struct {
+	target   *target.Target
+	encoder  *workloads.Encoder
+	topology *topology
+	library  rueidis.Client // nil for the native client
+
+	threads, pipeline    int
+	paced, alone         bool
+	batchWindow, catchUp time.Duration
+	duration, warmup     time.Duration
+	timeout, maxOutage   time.Duration
+
+	// zero is the end of the warm-up.
+	zero    time.Time
+	workers []*worker
+
+	cancel  context.CancelFunc
+	failure struct {
+		sync.Once
+		err error
+	}
+}
+
+func (tr *trial) now() time.Duration { return time.Since(tr.zero) }
+
+// fail marks the trial as unfinished.
+func (tr *trial) fail(err error) { tr.failure.Do(func() { tr.failure.err = err }) }
+
+// err returns why the trial is unfinished, once its workers are.
+func (tr *trial) err(ctx context.Context) error {
+	tr.fail(nil)
+	return cmp.Or(context.Cause(ctx), tr.failure.err)
+}
+
+// abort also ends it.
+func (tr *trial) abort(err error) {
+	tr.fail(err)
+	tr.cancel()
+}
+
+// newTrial makes the workers, with their clients and calls, but does not connect them.
+func (s *session) newTrial(c *Config) *trial {
+	tr := &trial{
+		target: s.target, encoder: s.encoder, topology: s.topology,
+		threads: c.Threads, pipeline: c.Pipeline, paced: c.arrivals() != flatOut, alone: c.Alone,
+		duration: c.Duration, warmup: c.Warmup, timeout: c.Timeout, maxOutage: c.maxOutage(s.target),
+		catchUp: c.catchUp, zero: time.Now(),
+	}
+	callers := 1
+	if c.Client == Rueidis {
+		callers, tr.pipeline = c.Pipeline, 1
+	}
+	if tr.paced {
+		tr.batchWindow = c.BatchWindow
+	}
+	shard, shards := c.Shard.lane()
+	lanes := shards * c.Threads
+	for lane := shard; lane < lanes; lane += shards {
+		w := &worker{trial: tr, ledger: newLedger(s.encoder.Commands()), classes: map[string]string{}}
+		for connection := lane; connection < c.Connections; connection += lanes {
+			var calls *workloads.Generator
+			if c.Workload != nil {
+				calls = c.Workload.Generator(c.Seed, connection, c.Connections)
+			}
+			for range callers {
+				w.clients = append(w.clients, &client{calls: calls})
+			}
+		}
+		if c.Workload == nil {
+			w.script = newScript()
+		} else if tr.paced {
+			w.schedule = newSchedule(c.Arrivals, c.Rate, -c.Warmup, c.Seed, lane, lanes)
+		}
+		tr.workers = append(tr.workers, w)
+	}
+	return tr
+}
+
+func (tr *trial) connect(ctx context.Context, c *Config) error {
+	dials, dialCtx := errgroup.WithContext(ctx)
+	dials.SetLimit(dialsAtOnce)
+	var attaching sync.Mutex
+	for _, w := range tr.workers {
+		w.dials, w.stopDials = context.WithCancel(ctx)
+		w.dialed = make(chan dialed, dialsAtOnce)
+		if tr.topology == nil || c.Client == Rueidis {
+			w.addNode("")
+		} else {
+			w.slots = make([]uint16, target.SlotCount)
+			w.followTopology(0)
+		}
+		for _, n := range w.servers {
+			for _, l := range n.links {
+				dials.Go(func() error {
+					p, err := w.transport.dial(dialCtx, n.addr)
+					if err != nil {
+						return err
+					}
+					attaching.Lock()
+					defer attaching.Unlock()
+					return w.attach(l, p, -c.Warmup)
+				})
+			}
+		}
+	}
+	return dials.Wait()
+}
+
+// open gives each worker a transport and its connections.
+func (tr *trial) open(ctx context.Context, c *Config) (err error) {
+	if c.Client == Rueidis {
+		if tr.library, err = tr.openLibrary(ctx); err != nil {
+			return err
+		}
+	}
+	for _, w := range tr.workers {
+		t, err := w.newTransport(c)
+		if err != nil {
+			return err
+		}
+		w.transport = t
+	}
+	return tr.connect(ctx, c)
+}
+
+func (w *worker) newTransport(c *Config) (transport, error) {
+	if w.library == nil && !w.target.Encrypted() && !c.portable {
+		return newTunedTransport(w)
+	}
+	box, err := newMailbox(w)
+	if w.library != nil {
+		return library{box, w.library}, err
+	}
+	return portable{box}, err
+}
+
+// close undoes open, however far that got.
+func (tr *trial) close() {
+	for _, w := range tr.workers {
+		if w.dialed != nil {
+			w.disconnect()
+		}
+		if w.transport != nil {
+			w.transport.close()
+		}
+	}
+	if tr.library != nil {
+		tr.library.Close()
+	}
+}
+
+// start sets the clock and the workers going. The warm-up begins at begin.
+func (tr *trial) start(ctx context.Context, begin time.Time) context.Context {
+	ctx, tr.cancel = context.WithCancel(ctx)
+	// By way of Now, so that zero has a monotonic reading.
+	tr.zero = time.Now().Add(time.Until(begin) + tr.warmup)
+	for _, w := range tr.workers {
+		go w.run(ctx)
+	}
+	return ctx
+}

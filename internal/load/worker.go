@@ -1,0 +1,166 @@
+package load
+
+import (
+	"context"
+	"time"
+
+	"github.com/evictbench/evictbench/workloads"
+)
+
+const (
+	// choreGap is the time between looks for timeouts and for an interruption.
+	choreGap = 50 * time.Millisecond
+	// repairGap replaces it while a connection is down.
+	repairGap = 2 * time.Millisecond
+	// lastCall is how long replies, or a script, are still awaited once a test must end.
+	lastCall = time.Second
+)
+
+// worker is one thread of load: an event loop over its own clients. Nothing
+// in it is shared while it runs, so the path of a request takes no lock.
+type worker struct {
+	*trial
+	*ledger
+	transport transport
+
+	clients  []*client
+	ready    queue[*client] // those with room in their pipelines
+	inFlight int
+
+	// Calls come from the script if there is one, or else from each client's generator.
+	script   *script
+	schedule *schedule // nil flat out, and with a script
+	fills    queue[workloads.Call]
+
+	network
+	unflushed []*link
+	buffers   [][]byte
+	classes   map[string]string // the server's error classes, interned
+
+	// Requests that fall due before stop are sent, until lastSend. Replies are awaited until giveUp.
+	stop, lastSend, giveUp time.Duration
+	nextChores, nextPage   time.Duration
+	resting                time.Duration // nothing is sent before this
+
+	attentive time.Duration // since when the worker could have been sending
+	late      time.Duration // its longest spell of lateness since it last caught up
+	waited    time.Duration
+	finished  time.Duration
+}
+
+// client is one of the test's connections: in a cluster, one to every node.
+type client struct {
+	calls    *workloads.Generator
+	links    []*link // by node
+	inFlight int
+	queued   bool // in worker.ready
+}
+
+func (w *worker) run(ctx context.Context) {
+	w.stop, w.lastSend, w.giveUp = w.duration, w.duration+w.catchUp, never
+	w.resting, w.nextChores = -w.warmup, -never
+	w.planPage(0)
+	now := w.now()
+	for w.attentive = now; ; now = w.now() {
+		if now >= w.nextChores {
+			w.chores(ctx, now)
+		}
+		w.dispatch(now)
+		if now = w.now(); w.over(now) {
+			break
+		}
+		w.sleep(now)
+		w.transport.deliver()
+	}
+	w.finish(now)
+}
+
+func (w *worker) sleep(now time.Duration) {
+	wake := max(now, min(w.nextChores, w.nextPage, w.nextSend(now)))
+	if now < w.stop {
+		wake = min(wake, w.stop)
+	}
+	w.late = max(w.late, now-w.attentive)
+	w.transport.wait(now, wake)
+	woke := w.now()
+	w.attentive = min(woke, wake)
+	w.waited += max(woke, 0) - max(now, 0)
+	for woke >= w.nextPage {
+		w.turnPage(w.behind(woke))
+		w.planPage(w.nextPage)
+	}
+}
+
+// planPage sets the end of the second that begins at from. The last second
+// stays open for the last replies.
+func (w *worker) planPage(from time.Duration) {
+	if w.nextPage = from + time.Second; w.nextPage >= w.duration {
+		w.nextPage = never
+	}
+}
+
+func (w *worker) behind(now time.Duration) time.Duration {
+	if !w.paced {
+		return 0
+	}
+	return now - min(w.nextDue(now), now)
+}
+
+func (w *worker) over(now time.Duration) bool {
+	switch {
+	case now >= w.giveUp:
+		return true
+	case w.inFlight > 0:
+		return false
+	case w.script != nil && w.script.peek() == nil && w.script.ended && w.fills.size == 0:
+		return true
+	default:
+		return now >= w.stop && w.nextDue(now) == never
+	}
+}
+
+func (w *worker) chores(ctx context.Context, now time.Duration) {
+	if ctx.Err() != nil && w.giveUp == never {
+		w.stop, w.lastSend, w.giveUp = min(w.stop, now), min(w.lastSend, now), now+lastCall
+	}
+	w.nextChores = now + choreGap
+	w.followTopology(now)
+	w.expire(now)
+	if w.repair(now) {
+		w.nextChores = now + repairGap
+	}
+}
+
+func (w *worker) finish(now time.Duration) {
+	w.finished = now
+	w.abandonBacklog(now)
+	w.settleNetwork(now)
+	w.intervals <- interval{tally: w.second, last: true}
+}
+
+// abandonBacklog counts the requests that fell due and were never sent, each
+// with no more than the time that it had waited.
+func (w *worker) abandonBacklog(now time.Duration) {
+	const slices = 2000
+	switch {
+	case w.schedule != nil:
+		w.schedule.skip(min(0, w.stop))
+		step := max((w.stop-w.schedule.due)/slices, time.Microsecond)
+		for w.schedule.due < w.stop {
+			endOfSecond := w.schedule.due.Truncate(time.Second) + time.Second
+			until := min(w.schedule.due+step, endOfSecond, w.stop)
+			w.abandon(until-1, now, w.schedule.skip(until))
+		}
+	case w.paced:
+		for limit := now + lastCall; !w.script.ended && w.now() < limit; {
+			if next := w.script.peek(); next == nil {
+				time.Sleep(scriptPoll)
+			} else if next.due < w.stop {
+				w.abandon(next.due, now, 1)
+				w.script.take()
+			} else {
+				return
+			}
+		}
+	}
+}
