@@ -47,6 +47,7 @@ type Run struct {
 	Fuzz       *Fuzz       `json:"fuzz,omitempty"`
 	HitRate    *HitRate    `json:"hitrate,omitempty"`
 	Load       *Load       `json:"load,omitempty"`
+	Simulation *Simulation `json:"simulate,omitempty"`
 	Experiment *Experiment `json:"experiment,omitempty"`
 
 	// givenName is the target's name in its file, where ReadFiles had to change it.
@@ -73,6 +74,8 @@ func (r *Run) measurement() measurement {
 		return r.HitRate
 	case r.Kind == KindLoad && r.Load != nil:
 		return r.Load
+	case r.Kind == KindSimulate && r.Simulation != nil:
+		return r.Simulation
 	case r.Kind == KindExperiment && r.Experiment != nil:
 		return r.Experiment
 	default:

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/evictbench/evictbench/internal/printable"
+	"github.com/evictbench/evictbench/internal/simulate"
 	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/workloads"
 )
 
 const (
@@ -43,7 +45,7 @@ func exitCode(err error) int {
 		return exitHeld
 	case errors.Is(err, errGateFailed):
 		return exitGateFailed
-	case isA[usageError](err), isA[target.Refusal](err):
+	case isA[usageError](err), isA[target.Refusal](err), isA[simulate.UsageError](err), isA[*workloads.InputError](err):
 		return exitUsage
 	default:
 		return exitUnfinished

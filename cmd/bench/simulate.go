@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evictbench/evictbench/internal/simulate"
+	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/results"
+)
+
+type simulateFlags struct {
+	config              simulate.Config
+	server              choiceFlag[string]
+	calibrate, overhead string
+	input               *inputFlags
+	cells               *cellFlags
+	targets             *targetFlags
+}
+
+func newSimulateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "simulate",
+		Short: "Predict hit ratios offline, and advise on policy and memory",
+		Long: `simulate plays a trace or a workload through the reference's expiry and eviction
+on a virtual clock, for each policy at each size, and ends with advice.
+
+Beside the policies of redis.conf, --policy takes two yardsticks: exact-lru, and
+optimal, which knows the future.`,
+		Example: `  redis-cli monitor > capture.txt
+  bench simulate --trace capture.txt --server valkey-9.1 --goal-hit-ratio 0.95
+  bench simulate --workload zipf --policy allkeys-lru,optimal --maxmemory 2mb,8mb --samples 5,10
+  bench simulate --trace keys.txt.zst --rate 2000 --calibrate spawn:redis-server`,
+		Args: cobra.NoArgs,
+	}
+	f, flags := &simulateFlags{}, cmd.Flags()
+	f.input = addInputFlags(cmd)
+	f.cells = addCellFlags(cmd, "all of them", "a range up to the working set")
+	f.server.add(cmd, "server", "whose memory use to model", simulate.ModelNames()...)
+	flags.StringVar(&f.calibrate, "calibrate", "", "measure the memory use of this `target`, which must be empty and idle, and model that")
+	flags.StringVar(&f.overhead, "overhead", "0", "the `size` of what else counts against maxmemory, such as client buffers")
+	flags.IntVar(&f.config.KeySize, "key-size", 0, "`bytes` in every key's name, in place of what the input says")
+	flags.Float64Var(&f.config.Goal, "goal-hit-ratio", 0, "find the least memory that reaches this `share`, such as 0.95")
+	flags.IntSliceVar(&f.config.Samples, "samples", nil, "the `values` of maxmemory-samples to try (default 5)")
+	flags.IntSliceVar(&f.config.LFULogFactors, "lfu-log-factor", nil, "the `values` of lfu-log-factor to try (default 10)")
+	flags.IntSliceVar(&f.config.LFUDecayTimes, "lfu-decay-time", nil, "the `values` of lfu-decay-time to try (default 1)")
+	cmd.MarkFlagsMutuallyExclusive("server", "calibrate")
+	f.targets = addTargetFlags(cmd).addDedicated(cmd)
+	addSeedFlag(cmd, &f.config.Seed)
+	out := addOutputFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		run, err := f.run(cmd)
+		if err != nil && cmd.Context().Err() != nil {
+			err = context.Cause(cmd.Context())
+		}
+		if run.Kind == "" {
+			return err
+		} else if err != nil {
+			run.Error = err.Error()
+		}
+		return out.emit(cmd, []results.Run{run}, err)
+	}
+	return cmd
+}
+
+func (f *simulateFlags) run(cmd *cobra.Command) (results.Run, error) {
+	config := f.config
+	config.Policies, config.Warmup = f.cells.policies, f.input.warmup
+	overhead, overheadErr := parseMemoryFlag("overhead", f.overhead)
+	var limitsErr, modelErr error
+	config.Limits, limitsErr = f.cells.limits()
+	config.Model, modelErr = simulate.ModelNamed(f.server.value)
+	if err := errors.Join(overheadErr, limitsErr, modelErr); err != nil {
+		return results.Run{}, err
+	}
+	if err := config.Check(); err != nil {
+		return results.Run{}, err
+	}
+	input, err := f.input.prepare(cmd, config.Seed, config.ReadsOnce())
+	if err != nil {
+		return results.Run{}, err
+	}
+	defer input.close()
+	if cmd.Flags().Changed("calibrate") {
+		_, err := f.targets.measureEach(cmd.Context(), []string{f.calibrate}, func(t *target.Target) (_ results.Run, err error) {
+			config.Model, err = simulate.Calibrate(cmd.Context(), t)
+			return results.Run{}, err
+		})
+		if err != nil {
+			return results.Run{}, err
+		}
+	}
+	config.Model.Empty += min(overhead, 1<<50)
+	bar := startProgress("simulating")
+	defer bar.finish()
+	config.Open, config.Progress = input.open, bar.update
+	return simulate.Run(cmd.Context(), config)
+}

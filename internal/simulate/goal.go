@@ -1,0 +1,93 @@
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+)
+
+// searchPrecision is how close the search comes, as a share of the memory that keys take.
+const searchPrecision = 0.01
+
+// reaches is false for a cell that refuses writes: the application would see errors.
+func (o *outcome) reaches(goal float64) bool { return o.refused == 0 && o.hitRatio() >= goal }
+
+// leastFor bisects for the least limit at which one of the variants reaches the
+// goal, and returns the best of them there, or nil. A variant that fails where
+// another succeeds is dropped, so most steps play only one or two cells.
+func (s *study) leastFor(ctx context.Context, goal float64, variants []Variant) (*outcome, error) {
+	scale := s.scale()
+	low, high := int64(0), scale.size(s.unlimited.peak)
+	var best *outcome
+	for size := scale.round(2*high + 1); size > low && (best == nil || size < high); size = scale.between(low, high) {
+		cells := make([]Cell, len(variants))
+		for i, v := range variants {
+			cells[i] = Cell{v, scale.limit(size), s.Seed}
+		}
+		if best == nil {
+			cells = cells[:1] // with room to spare, all policies are alike
+		}
+		outcomes, err := s.play(ctx, cells)
+		if err != nil {
+			return nil, err
+		}
+		outcomes = slices.DeleteFunc(outcomes, func(o outcome) bool { return !o.reaches(goal) })
+		if len(outcomes) == 0 && best == nil {
+			break
+		} else if len(outcomes) == 0 {
+			low = size
+			continue
+		}
+		if best != nil {
+			variants = nil
+			for _, o := range outcomes {
+				variants = append(variants, o.Variant)
+			}
+		}
+		high = size
+		best = new(slices.MaxFunc(outcomes, func(a, b outcome) int { return cmp.Compare(a.hits, b.hits) }))
+	}
+	return best, nil
+}
+
+// scale measures limits by what they leave for keys: in keys, or in bytes above the empty server.
+type scale struct {
+	inKeys bool
+	empty  int64
+}
+
+func (s *study) scale() scale { return scale{s.Limits[0].Keys > 0, s.Model.Empty} }
+
+func (sc scale) size(l Limit) int64 {
+	if sc.inKeys {
+		return l.Keys
+	}
+	return max(l.Bytes-sc.empty, 0)
+}
+
+func (sc scale) limit(size int64) Limit {
+	if sc.inKeys {
+		return Limit{Keys: size}
+	}
+	return Limit{Bytes: sc.empty + size}
+}
+
+// round makes the limit a figure that is fit for redis.conf.
+func (sc scale) round(size int64) int64 {
+	if sc.inKeys {
+		return size
+	}
+	return roundUp(sc.empty+size, int64(float64(size)*searchPrecision/2)) - sc.empty
+}
+
+// between returns the next size to try, or high if the two are close enough.
+// The answer may be orders of magnitude below the working set, so it bisects
+// their logarithms.
+func (sc scale) between(low, high int64) int64 {
+	if float64(high-low) <= searchPrecision*float64(high) {
+		return high
+	}
+	middle := math.Sqrt(max(float64(low), float64(high)/16) * float64(high))
+	return sc.round(max(int64(middle), low+1))
+}

@@ -1,0 +1,100 @@
+package simulate
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/evictbench/evictbench/reference"
+	"github.com/evictbench/evictbench/reference/cache"
+	"github.com/evictbench/evictbench/workloads"
+)
+
+var removalEvent = regexp.MustCompile(`@\d+__:(evicted|expired)\r\n\$\d+\r\nk(\d+)`)
+
+// commandPlayer sends requests to the reference engine as commands.
+type commandPlayer struct {
+	session *reference.Session
+	tally
+}
+
+func (p *commandPlayer) play(r workloads.Request, now int64) {
+	key := fmt.Sprintf("k%0*d", max(r.KeySize, assumedKeySize)-1, r.Key)
+	ttl := strconv.FormatInt(r.TTL.Milliseconds(), 10)
+	set := []string{"SET", key, strings.Repeat("v", int(r.ValueSize))}
+	if r.TTL > 0 && r.Op != workloads.Update {
+		set = append(set, "PX", ttl)
+	}
+	command := set
+	switch r.Op {
+	case workloads.Read:
+		if string(p.session.Do(now, "GET", key)) != "$-1\r\n" {
+			p.hits++
+			return
+		}
+		p.misses++
+	case workloads.Add:
+		command = append(command, "NX")
+	case workloads.Replace:
+		command = append(command, "XX")
+	case workloads.Update:
+		command = append(command, "KEEPTTL")
+	case workloads.Delete:
+		command = []string{"DEL", key}
+	case workloads.Expire:
+		command = []string{"PEXPIRE", key, ttl}
+	case workloads.Persist:
+		command = []string{"PERSIST", key}
+	}
+	if bytes.HasPrefix(p.session.Do(now, command...), []byte("-OOM")) {
+		p.refused++
+	}
+}
+
+func TestCommandsAndTheSimulatorGiveTheSameHitsAndVictims(t *testing.T) {
+	const seed = 5
+	requests := readAll(t, workload(t, varied))
+	setup := &Setup{Model: model(t, "reference"), MinKeySize: assumedKeySize}
+	limit := Limit{Bytes: setup.Model.Empty + 40_000}
+	for _, policy := range cache.Policies() {
+		engine, err := reference.NewEngine(reference.Config{Seed: seed, Settings: []reference.Setting{
+			{Name: "maxmemory", Value: strconv.FormatInt(limit.Bytes, 10)},
+			{Name: "maxmemory-policy", Value: policy.String()},
+			{Name: "notify-keyspace-events", Value: "Exe"},
+		}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		simulated := newServer(setup, Cell{DefaultVariant(policy.String()), limit, seed}, nil)
+		live, listener := commandPlayer{session: engine.NewSession()}, engine.NewSession()
+		listener.Do(simulated.start, "PSUBSCRIBE", "*")
+		ticks := int64(0)
+		for i, r := range requests {
+			for ; ticks <= int64(r.Time/tickInterval); ticks++ {
+				engine.Tick(simulated.start + ticks*tickInterval.Milliseconds())
+			}
+			live.play(r, simulated.start+r.Time.Milliseconds())
+			simulated.serve(requests[i : i+1])
+			for _, event := range removalEvent.FindAllSubmatch(listener.Pushes(), -1) {
+				if string(event[1]) == "evicted" {
+					live.evicted++
+				} else {
+					live.expired++
+				}
+				if id, _ := strconv.Atoi(string(event[2])); uint32(id) != r.Key && simulated.cache.Contains(cache.ID(id)) {
+					t.Fatalf("%v, request %d: key %d was %s by commands, and kept by the simulator", policy, i, id, event[1])
+				}
+			}
+			live.peak, live.firstRefusal = simulated.peak, simulated.firstRefusal
+			if live.tally != simulated.tally {
+				t.Fatalf("%v, request %d, %+v: commands give %+v, the simulator %+v", policy, i, r, live.tally, simulated.tally)
+			}
+		}
+		if live.hits == 0 || live.expired == 0 || live.evicted+live.refused < 100 {
+			t.Errorf("%v: the workload tests too little: %+v", policy, live.tally)
+		}
+	}
+}

@@ -1,0 +1,191 @@
+package simulate
+
+import (
+	"context"
+	"errors"
+	"math"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/evictbench/evictbench/workloads"
+)
+
+func TestYardsticksGiveTheKnownMisses(t *testing.T) {
+	for _, row := range []struct {
+		trace              string
+		keys, lru, optimal int64
+	}{
+		{"web12.txt.zst", 1376, 30_124, 19_085},
+		{"orm-busy.txt.zst", 10_000, 525_687, 279_446},
+		{"OLTP.lis.zst", 5000, 423_702, 290_069},
+		{"cloudPhysicsIO.oracleGeneral.bin.zst", 4897, 91_657, 71_620},
+	} {
+		t.Run(row.trace, func(t *testing.T) {
+			t.Parallel()
+			points := simulate(t, Config{
+				Open: sharedTrace(t, row.trace, workloads.TraceOptions{}), Policies: []string{ExactLRU, Optimal}, Limits: []Limit{{Keys: row.keys}},
+			}).Points
+			if points[0].Misses != row.lru || points[1].Misses != row.optimal {
+				t.Errorf("misses are %d and %d, want %d and %d", points[0].Misses, points[1].Misses, row.lru, row.optimal)
+			}
+		})
+	}
+}
+
+// The ratios were measured on Redis 7.0.15, one run each.
+func TestPredictionsAgreeWithRecordedLiveRuns(t *testing.T) {
+	var errorSum, rows float64
+	for _, row := range []struct {
+		policy        string
+		keys          int64
+		seconds, want float64
+	}{
+		{"allkeys-lru", 1375, 0.5, .6310}, {"allkeys-lru", 1377, 3.9, .6409}, {"allkeys-lru", 1382, 30, .6738},
+		{"allkeys-lru", 1377, 180, .6810}, {"allkeys-lfu", 1382, 30, .6943}, {"allkeys-random", 1382, 30, .6349},
+	} {
+		got := *simulate(t, Config{
+			Setup: Setup{Model: model(t, "redis-7.0")}, Policies: []string{row.policy}, Limits: []Limit{{Keys: row.keys}},
+			Open: sharedTrace(t, "web12.txt.zst", workloads.TraceOptions{Rate: 95_607 / row.seconds}),
+		}).Points[0].HitRatio
+		if math.Abs(got-row.want) > worstErrorBound {
+			t.Errorf("hit ratio = %.4f, want %+v", got, row)
+		}
+		errorSum, rows = errorSum+math.Abs(got-row.want), rows+1
+		t.Logf("%+v: %.4f", row, got)
+	}
+	if errorSum/rows > meanErrorBound {
+		t.Errorf("the mean error is %s", points(errorSum/rows))
+	}
+}
+
+func TestSmallTraces(t *testing.T) {
+	const loop = "a\nb\nc\na\nb\nc\na\nb\nc\n"
+	for _, row := range []struct {
+		policy                         string
+		warmup                         time.Duration
+		reads, hits, refused, resident int64
+	}{
+		{ExactLRU, 0, 9, 0, 0, 2}, {Optimal, 0, 9, 3, 0, 2}, {"noeviction", 0, 9, 4, 3, 2}, {"volatile-lru", 0, 9, 4, 3, 2},
+		{"noeviction", 3 * time.Second, 6, 4, 2, 2}, {"noeviction", time.Hour, 0, 0, 0, 2},
+	} {
+		p := simulate(t, Config{Setup: Setup{Warmup: row.warmup}, Open: textTrace(loop), Policies: []string{row.policy}, Limits: []Limit{{Keys: 2}}}).Points[0]
+		if p.Requests != row.reads || p.Hits != row.hits || p.RefusedWrites != row.refused || *p.ResidentKeys != row.resident || (p.HitRatio == nil) != (row.reads == 0) {
+			t.Errorf("got %+v with %d keys, want %+v", p.Point, *p.ResidentKeys, row)
+		}
+	}
+}
+
+func TestACellIsTheSameAloneAndInASweep(t *testing.T) {
+	open, limit := workload(t, varied), Limit{Bytes: 900_000}
+	for _, p := range simulate(t, Config{Open: open, Limits: []Limit{limit}, Seed: 3}).Points {
+		alone := simulate(t, Config{Open: open, Limits: []Limit{limit}, Policies: []string{p.Policy}, Seed: 3}).Points[0]
+		if !reflect.DeepEqual(p, alone) {
+			t.Errorf("%s has %d hits in a sweep, and %d alone", p.Policy, p.Hits, alone.Hits)
+		}
+	}
+}
+
+func TestNoPolicyBeatsOptimal(t *testing.T) {
+	points := simulate(t, Config{Open: workload(t, varied), Limits: []Limit{{Keys: 150}}}).Points
+	for optimal, p := points[len(points)-1], 0; p < len(points)-1; p++ {
+		if points[p].Hits >= optimal.Hits {
+			t.Errorf("%s has %d hits, and optimal %d", points[p].Policy, points[p].Hits, optimal.Hits)
+		}
+	}
+}
+
+func TestSettingsAreSweptOnlyWhereTheyMatter(t *testing.T) {
+	var labels []string
+	for _, p := range simulate(t, Config{
+		Open: textTrace("a\n"), Limits: []Limit{{Keys: 1}}, Samples: []int{5, 10}, LFUDecayTimes: []int{0},
+		Policies: []string{"allkeys-random", "ALLKEYS-LRU", "allkeys-lru", "allkeys-lfu"},
+	}).Points {
+		labels = append(labels, p.Label)
+	}
+	const want = "allkeys-random; allkeys-lru; allkeys-lru (samples 10); allkeys-lfu (lfu-decay-time 0); allkeys-lfu (samples 10, lfu-decay-time 0)"
+	if got := strings.Join(labels, "; "); got != want {
+		t.Errorf("points are %s, want %s", got, want)
+	}
+}
+
+func TestDefaultSizesRunUpToTheWorkingSet(t *testing.T) {
+	s := simulate(t, Config{Open: workload(t, skewed), Policies: []string{"allkeys-lru"}})
+	first, last := s.Points[0], s.Points[len(s.Points)-1]
+	if len(s.Points) != len(autoShares) || *first.ResidentKeys > s.Input.DistinctKeys/50 || last.EvictedKeys != 0 {
+		t.Errorf("%d sizes, from one that holds %d keys to one that evicts %d", len(s.Points), *first.ResidentKeys, last.EvictedKeys)
+	}
+}
+
+func TestBadSweepsAreRefusedBeforeAnyReading(t *testing.T) {
+	for name, config := range map[string]Config{
+		"unknown policy":     {Policies: []string{"lru"}},
+		"policy not offered": {Policies: []string{"allkeys-lrm"}},
+		"no samples":         {Samples: []int{0}},
+		"negative factor":    {LFULogFactors: []int{-1}},
+		"goal in percent":    {Goal: 95},
+		"goal is no number":  {Goal: math.NaN()},
+		"too many cells":     {Limits: make([]Limit, maxCells)},
+	} {
+		config.Model = model(t, "redis-7.0")
+		if _, err := Run(t.Context(), config); !errors.As(err, new(UsageError)) {
+			t.Errorf("%s: error = %v, want a UsageError", name, err)
+		}
+	}
+}
+
+func TestATraceThatChangesBetweenPasses(t *testing.T) {
+	for later, wantError := range map[string]bool{"a\nb\na\nc\nd\n": false, "a\n": true} {
+		text := "a\nb\na\n"
+		run, err := Run(t.Context(), Config{Setup: Setup{Model: model(t, "redis-8.8")}, Policies: []string{Optimal}, Limits: []Limit{{Keys: 2}},
+			Open: func() (*workloads.Stream, error) {
+				defer func() { text = later }()
+				return textTrace(text)()
+			}})
+		if (err != nil) != wantError || err == nil && run.Simulation.Points[0].Requests != 3 {
+			t.Errorf("with %q on the second pass, error = %v and the result is %+v", later, err, run.Simulation)
+		}
+	}
+}
+
+func TestAnInterruptKeepsThePointsThatAreDone(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	opened, open := 0, workload(t, skewed)
+	run, err := Run(ctx, Config{Setup: Setup{Model: model(t, "redis-8.8")}, Goal: 0.5, Open: func() (*workloads.Stream, error) {
+		if opened++; opened == 3 {
+			cancel()
+		}
+		return open()
+	}, Policies: []string{"allkeys-lru"}})
+	if !errors.Is(err, context.Canceled) || len(run.Simulation.Points) != len(autoShares) {
+		t.Errorf("error = %v, with the result %+v", err, run.Simulation)
+	}
+}
+
+func TestAPauseOfYearsIsQuickAndReclaimsEverything(t *testing.T) {
+	s := newServer(&Setup{Model: model(t, "redis-8.8")}, Cell{Variant: DefaultVariant("noeviction")}, nil)
+	const year = 365 * 24 * time.Hour
+	var requests []workloads.Request
+	for key := range uint32(5000) {
+		r := workloads.Request{Op: workloads.Write, Key: key, TTL: 99 * year}
+		if key%50 == 0 {
+			r.TTL = time.Hour
+		}
+		requests = append(requests, r)
+	}
+	s.serve(append(requests, workloads.Request{Time: 50 * year, Key: 1}))
+	if s.expired != 100 || s.hits != 1 || s.cycles > 1000 {
+		t.Errorf("%d of 100 expired, with %d hits, in %d cycles", s.expired, s.hits, s.cycles)
+	}
+}
+
+func TestPlayingAllocatesNothingOnceEveryKeyIsKnown(t *testing.T) {
+	requests := readAll(t, workload(t, skewed))
+	for _, policy := range []string{"allkeys-lru", "allkeys-lfu", "allkeys-random", ExactLRU} {
+		s := newServer(&Setup{Model: model(t, "redis-8.8")}, Cell{DefaultVariant(policy), Limit{Keys: 300}, 1}, nil)
+		if allocations := testing.AllocsPerRun(2, func() { s.serve(requests) }); allocations != 0 {
+			t.Errorf("%s: %v allocations in %d requests", policy, allocations, len(requests))
+		}
+	}
+}

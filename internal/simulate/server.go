@@ -1,0 +1,262 @@
+package simulate
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"time"
+
+	"github.com/evictbench/evictbench/reference/cache"
+	"github.com/evictbench/evictbench/workloads"
+)
+
+// Setup is what all the cells of a simulation share.
+type Setup struct {
+	Model Model
+	// KeySize, if not 0, is the length of every key's name. Otherwise a name is
+	// as long as the input says, and at least MinKeySize, which is 12 by default
+	// unless the input is a MONITOR capture.
+	KeySize, MinKeySize int
+	// Warmup is the input's time before which nothing is counted.
+	Warmup time.Duration
+	// Start is the time of the first request. It matters because the LRU and LFU
+	// clocks tick on whole seconds and minutes. If zero, each cell's seed picks it.
+	Start time.Time
+}
+
+// server plays one cell: what a server does around its cache, on a virtual clock.
+type server struct {
+	cell  Cell
+	setup *Setup
+	cache *cache.Cache
+	// ranking chooses the victims of a yardstick, and is nil for a real policy.
+	ranking ranking
+	policy  cache.Policy
+
+	start     int64    // Unix ms
+	served    int64    // requests so far
+	values    []uint32 // the value's size, by key
+	commands  uint     // a bit for each operation that useCommand has seen
+	warming   bool
+	nextTick  time.Duration
+	cycles    int64 // of active expiry so far
+	deadlines bool  // some key has been given one
+
+	tally
+}
+
+func newServer(setup *Setup, cell Cell, future *lookahead) *server {
+	s := &server{cell: cell, setup: setup, warming: setup.Warmup > 0, start: setup.Start.UnixMilli()}
+	if setup.Start.IsZero() {
+		const epoch = 1_800_000_000_000 // any whole minute
+		s.start = epoch + rand.New(rand.NewPCG(cell.Seed, 0)).Int64N(time.Minute.Milliseconds())
+	}
+	switch cell.Policy {
+	case ExactLRU:
+		s.ranking = &recency{}
+	case Optimal:
+		s.ranking = &foresight{future: future}
+	default:
+		s.policy, _ = cache.ParsePolicy(cell.Policy) // checked by parsePolicy
+	}
+	config := setup.Model.cacheConfig()
+	config.Policy, config.MaxMemory, config.MaxKeys = s.policy, cell.Bytes, int(min(cell.Keys, math.MaxInt32))
+	config.Samples, config.LFULogFactor, config.LFUDecayTime = cell.Samples, cell.LFULogFactor, cell.LFUDecayTime
+	s.cache = cache.New(config, cell.Seed, s.removed)
+	s.cache.SetOverhead(setup.Model.Empty)
+	return s
+}
+
+func (s *server) removed(id cache.ID, _ int, why cache.Reason) {
+	if why == cache.Evicted {
+		s.evicted++
+	} else {
+		s.expired++
+	}
+	if s.ranking != nil {
+		s.ranking.forget(id)
+	}
+}
+
+// serve plays a batch of requests.
+func (s *server) serve(batch []workloads.Request) {
+	c := s.cache
+	for i := range batch {
+		r := &batch[i]
+		if r.Time >= s.nextTick {
+			s.tick(r.Time, s.served+int64(i))
+		}
+		now := s.start + int64(uint64(r.Time)/uint64(time.Millisecond))
+		full := c.Over() && s.makeRoom(now)
+		id := cache.ID(r.Key)
+		switch {
+		case r.Op != workloads.Read:
+			s.change(r, now, full)
+		case c.Lookup(id, now):
+			s.hits++
+		default:
+			s.misses++
+			if r.Fill && s.admits(r, full && s.makeRoom(now)) {
+				s.store(r, now, false)
+			}
+		}
+		if s.ranking != nil && c.Contains(id) {
+			deadline, _ := c.Deadline(id)
+			s.ranking.use(id, s.served+int64(i), time.Duration(max(deadline-s.start, 0))*time.Millisecond)
+		}
+	}
+	s.served += int64(len(batch))
+}
+
+// makeRoom evicts, and reports whether memory is still over the limit.
+func (s *server) makeRoom(now int64) (full bool) {
+	if s.ranking == nil {
+		return s.cache.Evict(now, nil) == cache.OutOfMemory
+	}
+	for s.cache.Over() && s.cache.Len() > 0 {
+		id := s.ranking.victim()
+		s.cache.Delete(id)
+		s.removed(id, 0, cache.Evicted)
+	}
+	return s.cache.Over()
+}
+
+// admits reports whether a write is accepted, and counts it if not.
+func (s *server) admits(r *workloads.Request, full bool) bool {
+	// A byte limit is passed by one key before writes are refused. A key limit is exact.
+	if !full && (s.cell.Keys == 0 || int64(s.cache.Len()) < s.cell.Keys || s.canEvict()) {
+		return true
+	}
+	if s.refused++; s.refused == 1 {
+		s.firstRefusal = r.Time
+	}
+	return false
+}
+
+func (s *server) canEvict() bool {
+	if !s.policy.Volatile() {
+		return s.policy != cache.NoEviction || s.ranking != nil
+	}
+	for db := range cache.Databases {
+		if s.cache.DB(db).Deadlines > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// change plays any request but a read.
+func (s *server) change(r *workloads.Request, now int64, full bool) {
+	id := cache.ID(r.Key)
+	if r.Op == workloads.Delete || r.Op == workloads.Expire || r.Op == workloads.Persist {
+		s.useCommand(r.Op)
+	}
+	switch r.Op {
+	case workloads.Delete:
+		if s.cache.Peek(id, now) {
+			s.cache.Delete(id)
+			if s.ranking != nil {
+				s.ranking.forget(id)
+			}
+		}
+	case workloads.Expire, workloads.Persist:
+		if !s.cache.Lookup(id, now) {
+			return
+		}
+		if _, had := s.cache.Deadline(id); had || r.Op == workloads.Expire {
+			s.rewrite(r, s.values[id], now)
+		}
+	default:
+		if !s.admits(r, full) {
+			return
+		}
+		present := s.cache.Lookup(id, now)
+		if present && r.Op != workloads.Add || !present && r.Op != workloads.Replace {
+			s.store(r, now, present)
+		}
+	}
+}
+
+// useCommand charges for the first use of a command other than GET and SET.
+func (s *server) useCommand(op workloads.Op) {
+	if s.commands&(1<<op) == 0 {
+		s.commands |= 1 << op
+		s.cache.SetOverhead(s.setup.Model.Empty + int64(bits.OnesCount(s.commands))*s.setup.Model.perCommand)
+	}
+}
+
+// store gives a key the request's value.
+func (s *server) store(r *workloads.Request, now int64, present bool) {
+	id := cache.ID(r.Key)
+	s.values = reach(s.values, id)
+	s.values[id] = r.ValueSize
+	if present {
+		s.rewrite(r, r.ValueSize, now)
+		return
+	}
+	volatile := r.TTL > 0 && r.Op != workloads.Update
+	s.cache.Insert(id, int(r.DB)%cache.Databases, s.keyBytes(r, r.ValueSize, volatile), now)
+	if volatile {
+		s.setDeadline(r, now)
+	}
+	s.notePeak()
+}
+
+// rewrite changes the value or the deadline of a key that is present.
+func (s *server) rewrite(r *workloads.Request, value uint32, now int64) {
+	id := cache.ID(r.Key)
+	if r.Op != workloads.Update && r.Op != workloads.Expire {
+		s.cache.ClearDeadline(id)
+	}
+	if r.Op != workloads.Update && r.Op != workloads.Persist && r.TTL > 0 {
+		s.setDeadline(r, now)
+	}
+	_, volatile := s.cache.Deadline(id)
+	s.cache.Resize(id, s.keyBytes(r, value, volatile))
+	s.cache.Modified(id, now)
+	s.notePeak()
+}
+
+func (s *server) setDeadline(r *workloads.Request, now int64) {
+	s.cache.SetDeadline(cache.ID(r.Key), now+r.TTL.Milliseconds())
+	s.deadlines = true
+}
+
+func (s *server) keyBytes(r *workloads.Request, value uint32, volatile bool) int64 {
+	name := s.setup.KeySize
+	if name == 0 {
+		name = max(int(r.KeySize), s.setup.MinKeySize)
+	}
+	return s.setup.Model.keyBytes(int64(name), int64(value), volatile)
+}
+
+func (s *server) notePeak() {
+	s.peak = Limit{max(s.peak.Bytes, s.cache.Used()), max(s.peak.Keys, int64(s.cache.Len()))}
+}
+
+// finish evicts what the last request pushed over the limit, as the server's
+// next command would, and returns the counts.
+func (s *server) finish(last time.Duration) tally {
+	s.makeRoom(s.start + last.Milliseconds())
+	if s.warming {
+		s.endWarmup()
+	}
+	s.residentKeys, s.volatileKeys = int64(s.cache.Len()), s.countVolatile()
+	return s.tally
+}
+
+func (s *server) countVolatile() (keys int64) {
+	for db := range cache.Databases {
+		keys += int64(s.cache.DB(db).Deadlines)
+	}
+	return keys
+}
+
+// reach lengthens s, with zeros, until id indexes it.
+func reach[T any](s []T, id cache.ID) []T {
+	if int(id) < len(s) {
+		return s
+	}
+	s = append(s, make([]T, int(id)+1-len(s))...)
+	return s[:cap(s)]
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/evictbench/evictbench/internal/simulate"
+	"github.com/evictbench/evictbench/reference/cache"
+	"github.com/evictbench/evictbench/results"
+	"github.com/evictbench/evictbench/workloads"
+)
+
+// Each input takes 30 s at its rate.
+const (
+	traceRate     = 3000
+	traceRequests = 90_000
+)
+
+type input struct {
+	name, path string
+	// captured inputs are predicted from MONITOR's record of a run with no limit.
+	captured bool
+}
+
+func (in input) open(seed uint64) (*workloads.Stream, error) {
+	if filepath.Ext(in.path) != ".yaml" {
+		return workloads.OpenTrace(in.path, workloads.TraceOptions{Rate: traceRate, Requests: traceRequests})
+	}
+	w, err := workloads.Load(in.path, workloads.Overrides{})
+	if err != nil {
+		return nil, err
+	}
+	return w.Stream(seed), nil
+}
+
+type cell struct {
+	server            string
+	input             input
+	policy, maxmemory string
+}
+
+func (c cell) String() string {
+	return fmt.Sprintf("%s %s %s %s", c.server, c.input.name, c.policy, c.maxmemory)
+}
+
+// cells have no part in any model: those are fitted to used_memory alone.
+func cells() []cell {
+	var (
+		web12    = input{name: "web12", path: "../shared/traces/web12.txt.zst"}
+		oltp     = input{name: "OLTP", path: "../shared/traces/OLTP.lis.zst"}
+		orm      = input{name: "orm-busy", path: "../shared/traces/orm-busy.txt.zst"}
+		mixed    = input{name: "mixed", path: "tools/accuracy/mixed.yaml"}
+		pinned   = input{name: "pinned", path: "tools/accuracy/pinned.yaml"}
+		captured = input{name: "mixed, by MONITOR", path: mixed.path, captured: true}
+	)
+	var all []cell
+	for _, server := range []string{"redis-7.0", "redis-8.8", "valkey-9.1"} {
+		all = append(all,
+			cell{server, captured, "allkeys-lru", "3mb"},
+			cell{server, web12, "allkeys-lru", "1400kb"},
+			cell{server, web12, "allkeys-lfu", "1400kb"},
+			cell{server, oltp, "allkeys-lru", "2mb"},
+			cell{server, oltp, "allkeys-random", "2mb"},
+			cell{server, orm, "allkeys-lfu", "1600kb"},
+			cell{server, orm, "noeviction", "2mb"},
+			cell{server, mixed, "allkeys-lfu", "2500kb"},
+			cell{server, mixed, "volatile-lru", "2500kb"},
+			cell{server, mixed, "volatile-ttl", "3mb"},
+			cell{server, pinned, "volatile-lfu", "4mb"},
+			cell{server, pinned, "volatile-random", "4mb"},
+			cell{server, pinned, "volatile-lru", "2mb"}, // comes to refuse writes
+		)
+	}
+	return append(all,
+		cell{"redis-8.8", web12, "allkeys-lrm", "1400kb"},
+		cell{"redis-8.8", mixed, "volatile-lrm", "3mb"},
+		cell{"redis-6.2", web12, "allkeys-lru", "1400kb"},
+		cell{"redis-6.2", oltp, "allkeys-lfu", "2mb"},
+		cell{"redis-6.2", mixed, "volatile-ttl", "3mb"},
+		cell{"redis-6.2", pinned, "allkeys-random", "4mb"},
+	)
+}
+
+type row struct {
+	cell
+	live      measurement
+	predicted results.SimulatedPoint
+}
+
+// difference is the prediction's error, in points.
+func (r row) difference() float64 { return 100**r.predicted.HitRatio - r.live.percent() }
+
+func (c cell) compare(ctx context.Context, seed uint64) (r row, err error) {
+	r.cell = c
+	source := func() (*workloads.Stream, error) { return c.input.open(seed) }
+	if c.input.captured {
+		capture, err := os.CreateTemp("", "accuracy-monitor-")
+		if err != nil {
+			return r, err
+		}
+		defer os.Remove(capture.Name())
+		defer capture.Close()
+		if _, err := (cell{c.server, c.input, "noeviction", "0"}).measure(ctx, seed, capture); err != nil {
+			return r, err
+		}
+		source = func() (*workloads.Stream, error) {
+			return workloads.OpenTrace(capture.Name(), workloads.TraceOptions{})
+		}
+	}
+	if r.predicted, err = c.predict(ctx, seed, source); err != nil {
+		return r, err
+	}
+	r.live, err = c.measure(ctx, seed, nil)
+	return r, err
+}
+
+// predict is told only what `bench simulate` would be.
+func (c cell) predict(ctx context.Context, seed uint64, source func() (*workloads.Stream, error)) (results.SimulatedPoint, error) {
+	model, err := simulate.ModelNamed(c.server)
+	if err != nil {
+		return results.SimulatedPoint{}, err
+	}
+	bytes, err := cache.ParseMemory(c.maxmemory)
+	if err != nil {
+		return results.SimulatedPoint{}, err
+	}
+	run, err := simulate.Run(ctx, simulate.Config{
+		Setup: simulate.Setup{Model: model}, Open: source, Seed: seed,
+		Policies: []string{c.policy}, Limits: []simulate.Limit{{Bytes: bytes}},
+	})
+	if err != nil {
+		return results.SimulatedPoint{}, err
+	}
+	return run.Simulation.Points[0], nil
+}
