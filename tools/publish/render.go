@@ -1,0 +1,111 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/evictbench/evictbench/results"
+)
+
+// render returns the content that each page and picture should have, by path.
+func render(stored map[string][]results.Run) (map[string][]byte, error) {
+	files, parts := map[string][]byte{}, map[string]string{}
+	pictures := map[string][]results.Run{"overview": overview(stored)}
+	for name, runs := range stored {
+		var err error
+		if runs[0].Kind == results.KindExperiment {
+			continue
+		}
+		if parts[name], err = summary(runs); err != nil {
+			return nil, err
+		}
+		if runs[0].Kind != results.KindConform {
+			pictures[name] = runs
+		}
+	}
+	for name, runs := range pictures {
+		var picture bytes.Buffer
+		if err := results.Plot(&picture, results.SVG, runs); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		files[filepath.Join("docs", "images", name+".svg")] = picture.Bytes()
+	}
+	return files, fillPages(files, parts)
+}
+
+// overview is the README's picture: every server's latency, and one server's hit ratios.
+func overview(stored map[string][]results.Run) []results.Run {
+	runs := withoutTimelines(stored["latency"])
+	for _, run := range stored["hitrate"] {
+		if run.Target.Name == "redis-8.8" {
+			runs = append(runs, run)
+		}
+	}
+	return runs
+}
+
+func withoutTimelines(runs []results.Run) []results.Run {
+	runs = slices.Clone(runs)
+	for i, run := range runs {
+		load := *run.Load
+		load.Timeline, runs[i].Load = nil, &load
+	}
+	return runs
+}
+
+// summary is the Markdown report without each target's details.
+func summary(runs []results.Run) (string, error) {
+	var report strings.Builder
+	if err := results.Report(&report, results.Markdown, runs); err != nil {
+		return "", err
+	}
+	sections := strings.Split(report.String(), "\n### ")
+	text, method := sections[0], ""
+	for _, section := range sections[1:] {
+		switch title, body, _ := strings.Cut(section, "\n"); {
+		case strings.HasSuffix(title, "not comparable"):
+			return "", errors.New("the runs of one file are not comparable:" + body)
+		case title == "Warnings":
+			text += body
+		case title == "To repeat":
+			method = "\n<details><summary>Machine and command</summary>\n" + body + "\n</details>\n"
+		}
+	}
+	return text + method, nil
+}
+
+var markedPart = regexp.MustCompile(`(?s)<!-- ([\w-]+) -->\r?\n.*?<!-- end -->`)
+
+// fillPages adds to files each page that has a marked part. Every part must stand somewhere.
+func fillPages(files map[string][]byte, parts map[string]string) error {
+	pages, err := filepath.Glob(filepath.Join("docs", "*.md"))
+	if err != nil {
+		return err
+	}
+	placed := map[string]bool{}
+	for _, path := range append(pages, "README.md") {
+		page, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		for _, found := range markedPart.FindAllSubmatch(page, -1) {
+			name := string(found[1])
+			if part, ours := parts[name]; ours {
+				page = bytes.Replace(page, found[0], fmt.Appendf(nil, "<!-- %s -->\n%s<!-- end -->", name, part), 1)
+				files[path], placed[name] = page, true
+			}
+		}
+	}
+	for name := range parts {
+		if !placed[name] {
+			return fmt.Errorf("no page has the marker <!-- %s -->", name)
+		}
+	}
+	return nil
+}
