@@ -50,6 +50,7 @@ type Stream struct {
 	source source
 	closer io.Closer // nil for a workload
 	err    error
+	limit  int64 // requests still to give, if it began above 0
 }
 
 type source interface {
@@ -63,8 +64,14 @@ type source interface {
 // [*InputError] otherwise.
 func (s *Stream) Read(batch []Request) (int, error) {
 	for s.err == nil && len(batch) > 0 {
+		if s.limit > 0 {
+			batch = batch[:min(int64(len(batch)), s.limit)]
+		}
 		var n int
 		if n, s.err = s.source.read(batch); n > 0 {
+			if s.limit -= int64(n); s.limit == 0 {
+				s.err = io.EOF
+			}
 			return n, nil
 		}
 	}

@@ -20,6 +20,7 @@ type TraceOptions struct {
 	TimeUnit  string            // of a table's times: s, ms, us or ns
 	Rate      float64           // requests a second, for a trace without times; by default 10,000
 	ValueSize int               // for a key whose size the trace does not give
+	Requests  int64             // end after this many requests; 0 is the whole trace
 	Literal   bool              // replay every write as it stands, and fill no miss
 	Stdin     io.Reader         // what the path "-" reads; by default os.Stdin
 }
@@ -48,7 +49,7 @@ func OpenTrace(path string, o TraceOptions) (*Stream, error) {
 		file.Close()
 		return nil, inputError(path, 0, err)
 	}
-	return &Stream{closer: file, source: &keyList{
+	return &Stream{closer: file, limit: o.Requests, source: &keyList{
 		name: path, lines: bufio.NewScanner(withoutBOM(r)), ids: intern.New(),
 		clock: newMetronome(cmp.Or(o.Rate, defaultRate)), size: uint32(cmp.Or(o.ValueSize, defaultValueSize)),
 	}}, nil
