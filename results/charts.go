@@ -42,7 +42,7 @@ func (r *Run) points() []ratioPoint {
 	case *HitRate:
 		for i := range m.Points {
 			p := &m.Points[i]
-			points = append(points, ratioPoint{Point: p, label: p.Policy, measured: p.HitRatio})
+			points = append(points, ratioPoint{Point: &p.Point, label: p.Policy, measured: p.HitRatio, predicted: p.PredictedHitRatio})
 		}
 	}
 	return points

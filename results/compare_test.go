@@ -143,7 +143,7 @@ func TestCompareHitRatios(t *testing.T) {
 		run.HitRate = &HitRate{}
 		for i, ratio := range ratios {
 			point := Point{Policy: "allkeys-lru", MaxKeys: new(int64(i + 1)), Requests: reads, HitRatio: &ratio}
-			run.HitRate.Points = append(run.HitRate.Points, point)
+			run.HitRate.Points = append(run.HitRate.Points, MeasuredPoint{Point: point})
 		}
 		return []Run{run}
 	}

@@ -37,7 +37,7 @@ func (r *Run) conditions() []condition {
 	case *Load:
 		return append(loadConditions(m), machine)
 	case *HitRate:
-		return []condition{machine}
+		return append(m.conditions(), machine)
 	case *Experiment:
 		return []condition{machine}
 	default:

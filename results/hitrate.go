@@ -1,5 +1,10 @@
 package results
 
+import (
+	"fmt"
+	"slices"
+)
+
 // Point is the hit ratio of one policy at one size.
 type Point struct {
 	Policy string `json:"policy"`
@@ -30,17 +35,55 @@ func (p *Point) size() string {
 
 // HitRate is the hit ratios measured on a live server.
 type HitRate struct {
-	Points []Point `json:"points"`
+	Input  SimulatedInput  `json:"input"`
+	Points []MeasuredPoint `json:"points"`
+}
+
+// MeasuredPoint is one replay on a live server.
+type MeasuredPoint struct {
+	Point
+	// PredictedHitRatio is the simulator's figure for the same requests, at the times that they were sent.
+	PredictedHitRatio *float64 `json:"predicted_hit_ratio"`
+	// Paced says that the replay kept to the input's times, and did not run flat out.
+	Paced       bool    `json:"paced"`
+	Seconds     float64 `json:"seconds"`
+	EvictedKeys *int64  `json:"evicted_keys"`
+	ExpiredKeys *int64  `json:"expired_keys"`
 }
 
 func (h *HitRate) figures() []figure {
+	section := sectionTitle(KindHitRate)
 	var figures []figure
 	for _, p := range h.Points {
-		figures = append(figures, shareFigure(sectionTitle(KindHitRate), p.Policy+", "+p.size(), p.HitRatio))
+		name := p.Policy + ", " + p.size()
+		figures = append(figures, shareFigure(section, name, p.HitRatio))
+		if p.PredictedHitRatio != nil {
+			figures = append(figures, shareFigure(section, name+", predicted", p.PredictedHitRatio))
+		}
+		if p.RefusedWrites > 0 {
+			figures = append(figures, countFigure(section, name+", refused writes", p.RefusedWrites))
+		}
 	}
 	return figures
 }
 
-func (h *HitRate) details() []block { return nil }
+func (h *HitRate) details() []block {
+	if len(h.Input.Assumed) == 0 {
+		return nil
+	}
+	return []block{{title: "Assumed", text: h.Input.Assumed}}
+}
+
+func (h *HitRate) conditions() []condition {
+	pace := "flat out"
+	if slices.ContainsFunc(h.Points, func(p MeasuredPoint) bool { return p.Paced }) {
+		pace = "the input's times"
+	}
+	return []condition{
+		contentCondition("input", h.Input.Name, h.Input.Fingerprint),
+		plainCondition("warm-up", fmt.Sprintf("%g s", h.Input.WarmupSeconds)),
+		plainCondition("replay", pace),
+	}
+}
 
 func (h *HitRate) outcome() Outcome { return Held }

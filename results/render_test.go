@@ -11,7 +11,7 @@ import (
 
 func hitRateRun(name string, ratio *float64) Run {
 	run := NewRun(KindHitRate, Target{Name: name, Server: "redis", Version: "8.8.0"}, 1)
-	run.HitRate = &HitRate{Points: []Point{{Policy: "allkeys-lru", MaxMemory: new(int64(64 << 20)), HitRatio: ratio}}}
+	run.HitRate = &HitRate{Points: []MeasuredPoint{{Point: Point{Policy: "allkeys-lru", MaxMemory: new(int64(64 << 20)), HitRatio: ratio}}}}
 	return run
 }
 
