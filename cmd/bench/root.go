@@ -23,10 +23,12 @@ refusal; 3 could not finish or could not tell.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newRunCommand(),
 		newConformCommand(),
 		newFuzzCommand(),
 		newLoadCommand(),
 		newMergeCommand(),
+		newHitRateCommand(),
 		newSimulateCommand(),
 		newServeCommand(),
 		newReportCommand(),

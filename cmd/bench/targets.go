@@ -85,15 +85,29 @@ func (f *targetFlags) measureAll(ctx context.Context, args []string, measure fun
 // measureEach is measureAll for one run a target.
 func (f *targetFlags) measureEach(ctx context.Context, args []string, measure func(*target.Target) (results.Run, error)) ([]results.Run, error) {
 	return f.measureAll(ctx, args, func(targets []*target.Target) ([]results.Run, error) {
-		var log runLog
-		for _, t := range targets {
-			run, err := measure(t)
-			if log.add(ctx, t, run, err); ctx.Err() != nil || exitCode(err) == exitUsage {
-				break
-			}
-		}
-		return log.runs, log.err
+		return measureInTurn(ctx, targets, measure)
 	})
+}
+
+func measureInTurn(ctx context.Context, targets []*target.Target, measure func(*target.Target) (results.Run, error)) ([]results.Run, error) {
+	var log runLog
+	for _, t := range targets {
+		run, err := measure(t)
+		if log.add(ctx, t, run, err); ctx.Err() != nil || exitCode(err) == exitUsage {
+			break
+		}
+	}
+	return log.runs, log.err
+}
+
+// allowEach asks of every target first, so that no refusal comes after a long test.
+func allowEach(targets []*target.Target, allow func(*target.Target) error) error {
+	for _, t := range targets {
+		if err := allow(t); err != nil {
+			return fmt.Errorf("%s: %w", t.Name(), err)
+		}
+	}
+	return nil
 }
 
 // runLog collects runs, so that one target's failure loses nothing from the others.

@@ -1,0 +1,67 @@
+package hitrate
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/evictbench/evictbench/internal/printable"
+)
+
+const (
+	lruTick = time.Second
+	// In a cache that turns over in this time, the clock costs LRU about 0.2 points or less.
+	ampleTurnover = 4 * lruTick
+)
+
+func (s *session) warn(format string, args ...any) {
+	s.run.Warnings = append(s.run.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (s *session) warnOfInput() {
+	if left := s.Input.describe.Unmodelled; len(left) > 0 {
+		s.warn("commands that are not modelled were left out: %s", strings.Join(slices.Sorted(maps.Keys(left)), ", "))
+	}
+	if s.Warmup > s.Input.Duration {
+		s.warn("the warm-up is longer than the input, which takes %v", s.Input.Duration)
+	}
+}
+
+func (s *session) warnOfReplay(r Replay, totals Totals, idleMemory int64) {
+	cell := r.Policy + " at " + r.Limit.String()
+	if turnover, evicted := totals.turnover(); evicted && turnover < lruTick && readsLRUClock(r.Policy) {
+		rate := float64(s.Input.describe.Requests) / totals.Elapsed.Seconds()
+		s.warn("%s: the replay is too fast for the LRU clock, which ticks once a second: the cache turned over every %v, so eviction was close to random. "+
+			"Unless the real traffic is as fast as %s requests a second, slow it with --rate %.0f",
+			cell, turnover.Round(time.Millisecond), printable.Count(int64(rate)), roundDown(rate*turnover.Seconds()/ampleTurnover.Seconds()))
+	}
+	if late := totals.Elapsed - s.Input.Duration; r.Paced && late > max(s.Input.Duration/20, 250*time.Millisecond) {
+		s.warn("%s: the replay could not keep to the input's pace: it took %v, not %v",
+			cell, totals.Elapsed.Round(time.Millisecond), s.Input.Duration.Round(time.Millisecond))
+	}
+	if r.Limit.Bytes > 0 && r.Limit.Bytes <= idleMemory {
+		s.warn("%s: no key fits, since the server takes %s bytes when it is empty", cell, printable.Count(idleMemory))
+	}
+	if goal := r.Limit.Keys; goal > 0 && totals.ResidentKeys > goal+goal/20+1 {
+		s.warn("%s: the server did not keep to the limit, and ended with %s keys", cell, printable.Count(totals.ResidentKeys))
+	}
+}
+
+// turnover is the time that it took to evict as many keys as the cache holds.
+func (t Totals) turnover() (_ time.Duration, evicted bool) {
+	if t.Evicted == nil || *t.Evicted == 0 || t.ResidentKeys == 0 {
+		return 0, false
+	}
+	// The keys that filled the cache took their share of the time too.
+	return time.Duration(float64(t.Elapsed) * float64(t.ResidentKeys) / float64(*t.Evicted+t.ResidentKeys)), true
+}
+
+// roundDown keeps one significant digit, of a number that is at least 1.
+func roundDown(x float64) float64 {
+	x = max(x, 1)
+	unit := math.Pow(10, math.Floor(math.Log10(x)))
+	return math.Floor(x/unit) * unit
+}
