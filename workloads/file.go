@@ -13,7 +13,11 @@ const (
 	maxWeight   = 1e12
 )
 
-var groupName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}$`)
+var (
+	groupName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}$`)
+	// Those of commandSpecs that answer WRONGTYPE for a plain string.
+	onCollection = regexp.MustCompile(`^([HXZ]|L[^C]|RP|PF|GEO|JSON|S(ADD|CARD|DIFF|I|M|POP|R|SCAN|UNION))`)
+)
 
 // parseWorkload reads the file format that docs/workloads.md describes.
 func parseWorkload(name, text string) (*Workload, error) {
@@ -22,7 +26,7 @@ func parseWorkload(name, text string) (*Workload, error) {
 	w := &Workload{
 		Name:        d.text(top["name"], name),
 		Description: d.text(top["description"], ""),
-		Rate:        d.number(top["rate"], defaultRate, minRate, maxRate),
+		Rate:        d.plainNumber(top["rate"], defaultRate, minRate, maxRate),
 		Requests:    int64(d.count(top["requests"], defaultRequests, 1e15)),
 		Warmup:      time.Duration(d.amount(top["warmup"], "0", parseMillis)) * time.Millisecond,
 	}
@@ -127,10 +131,15 @@ func (d *document) checkGroup(g *group, f map[string]field) {
 	if g.fill && !has(func(c *command) bool { return c.op == Read && c.keys == 1 }) {
 		d.failf(f["fill_on_miss"].line, "fill_on_miss needs a read of one key among the commands")
 	}
-	if g.pattern.followsWrites() && !has(func(c *command) bool { return c.weight > 0 && (c.op == Write || c.op == Add) }) && !g.preload {
+	if g.pattern.followsWrites() && !has(func(c *command) bool { return c.weight > 0 && c.creates }) && !g.preload {
 		d.failf(f["distribution"].line, "this distribution follows new keys, so it needs preload, or a SET among the commands")
 	}
-	stores := g.preload || g.fill || g.pattern.followsWrites()
+	stores := g.usesStore()
+	if stores && f["store"].node == nil {
+		if i := slices.IndexFunc(g.commands, func(c *command) bool { return onCollection.MatchString(c.name) }); i >= 0 {
+			d.failf(f["commands"].line, "%s fails on the strings that a preload or a fill writes: set store, such as store: HSET $key field $value", g.commands[i].name)
+		}
+	}
 	if !g.ttl.isZero() && !has((*command).usesTTL) && (!stores || !g.store.usesTTL()) {
 		d.failf(f["ttl"].line, "no command sets this ttl: add PX $ttl_ms to a SET, or add EXPIRE $key $ttl")
 	}

@@ -2,6 +2,7 @@ package workloads
 
 import (
 	"io"
+	"slices"
 	"time"
 
 	"github.com/evictbench/evictbench/workloads/internal/intern"
@@ -102,8 +103,16 @@ func (s *generated) expand(call *Call, now time.Duration) {
 func (s *generated) summary() Summary {
 	summary := Summary{Name: s.w.Name, Format: "workload", Keys: int(s.keys), Unmodelled: s.unmodelled}
 	for _, c := range s.w.commands {
-		if c.op == Update && len(c.effects) > 0 && c.weight > 0 {
-			summary.Assumed = []string{"A command that edits a value, such as " + c.name + ", is taken to leave a string of the key's value size."}
+		var assumed string
+		switch {
+		case c.weight == 0 && (c != c.group.store || !c.group.usesStore()):
+		case c.op == Update:
+			assumed = c.name + " is taken to leave a string of the key's value size."
+		case c.op == Expire && len(c.effects) > 0 && len(c.args) > 3:
+			assumed = c.name + " is taken to set the TTL always, whatever its option " + show(c.args[3].text) + " says."
+		}
+		if assumed != "" && !slices.Contains(summary.Assumed, assumed) {
+			summary.Assumed = append(summary.Assumed, assumed)
 		}
 	}
 	return summary

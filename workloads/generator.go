@@ -83,8 +83,8 @@ func (g *Generator) follow(c *command, at *cursor) (*command, uint64) {
 	p, own := &group.pattern, g.laneKeys(group)
 	var n uint64
 	switch {
-	case c.op == Write || c.op == Add || at.taken == at.written:
-		if c.op != Write && c.op != Add {
+	case c.creates || at.taken == at.written:
+		if !c.creates {
 			c = group.store
 		}
 		n = at.written

@@ -17,8 +17,9 @@ const maxTemplateWords = 1024
 // A command is a checked template.
 type command struct {
 	name    string
-	op      Op  // of its spec
-	keys    int // how many it names
+	op      Op   // of its spec
+	keys    int  // how many it names
+	creates bool // it writes a whole value, whether or not the key is there
 	args    []arg
 	untimed []arg // for a key with no TTL; nil if the command has no such form
 	effects []effect
@@ -99,6 +100,7 @@ func parseCommand(template string) (*command, error) {
 	}
 	s := shapeOf(spec, words, nil)
 	c.untimed = withoutTTL(c.args, s)
+	c.creates = slices.Contains(s.ops, Write) || slices.Contains(s.ops, Add)
 	return c, c.setEffects(s)
 }
 
@@ -196,10 +198,14 @@ func (c *command) setEffects(s shape) error {
 func (op Op) stores() bool { return op >= Write && op <= Update }
 
 func (e *effect) valueSize(call *Call) uint32 {
-	if e.value.kind == valueArg {
+	switch e.value.kind {
+	case valueArg:
 		return call.ValueSize
+	case randArg:
+		return uint32(len(e.value.text) + countDigits(e.value.n-1))
+	default:
+		return uint32(len(e.value.text))
 	}
-	return uint32(len(e.value.text))
 }
 
 func (e *effect) ttl(call *Call) time.Duration {

@@ -10,7 +10,8 @@ import (
 )
 
 var (
-	amountAndUnit = regexp.MustCompile(`^([0-9][0-9_]*(?:\.[0-9]+)?(?:e\+?[0-9]+)?) ?([a-z]*)$`)
+	amountAndUnit   = regexp.MustCompile(`^([0-9][0-9_]*(?:\.[0-9]+)?(?:e\+?[0-9]+)?) ?([a-z]*)$`)
+	dottedThousands = regexp.MustCompile(`^[1-9][0-9]{0,2}\.[0-9]{3}$`)
 	// As in redis.conf, k is 1,000 and kb is 1,024.
 	sizeUnits = map[string]float64{
 		"": 1, "b": 1, "k": 1e3, "m": 1e6, "g": 1e9,
@@ -18,6 +19,14 @@ var (
 	}
 	millisecondUnits = map[string]float64{"": 1e3, "ms": 1, "s": 1e3, "m": 60e3, "min": 60e3, "h": 3600e3, "d": 86400e3}
 )
+
+// checkThousands refuses a number such as 10.000, which much of the world reads as ten thousand.
+func checkThousands(text string) error {
+	if !dottedThousands.MatchString(text) {
+		return nil
+	}
+	return fmt.Errorf("%s can be read in two ways: write %s, or %s0", text, strings.Replace(text, ".", "", 1), text)
+}
 
 // parseAmount reads a number and a unit, such as 1.5kb.
 func parseAmount(text string, units map[string]float64) (float64, bool) {
@@ -31,6 +40,9 @@ func parseAmount(text string, units map[string]float64) (float64, bool) {
 }
 
 func parseSize(text string) (int64, error) {
+	if err := checkThousands(text); err != nil {
+		return 0, err
+	}
 	size, ok := parseAmount(text, sizeUnits)
 	if !ok || size > maxValueSize || size != math.Trunc(size) && text[len(text)-1] <= '9' {
 		return 0, fmt.Errorf("%s is not a size from 0 to 512mb, such as 100 or 4kb", show(text))
@@ -42,6 +54,9 @@ func parseSize(text string) (int64, error) {
 func parseMillis(text string) (int64, error) {
 	if strings.EqualFold(text, "none") {
 		return 0, nil
+	}
+	if err := checkThousands(text); err != nil {
+		return 0, err
 	}
 	millis, ok := parseAmount(text, millisecondUnits)
 	if d, err := time.ParseDuration(text); !ok && err == nil {

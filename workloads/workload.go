@@ -62,6 +62,8 @@ type group struct {
 	store     *command // preloads and fills
 }
 
+func (g *group) usesStore() bool { return g.preload || g.fill || g.pattern.followsWrites() }
+
 // Overrides replace parts of a workload. A zero field changes nothing.
 type Overrides struct {
 	Keys      int64    // in all groups together, which keep their proportions

@@ -217,11 +217,22 @@ func (d *document) number(f field, absent, low, high float64) float64 {
 	return n
 }
 
+// plainNumber is number for what is no share, and may run into thousands.
+func (d *document) plainNumber(f field, absent, low, high float64) float64 {
+	text := d.text(f, "")
+	if strings.HasSuffix(text, "%") {
+		d.failf(f.line, "%s must be a plain number, not %s", f.name, show(text))
+	} else if err := checkThousands(text); err != nil {
+		d.failf(f.line, "%s: %w", f.name, err)
+	}
+	return d.number(f, absent, low, high)
+}
+
 func decimal(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 
 // count reads a whole number from 1 to high.
 func (d *document) count(f field, absent uint64, high float64) uint64 {
-	n := d.number(f, float64(absent), 1, high)
+	n := d.plainNumber(f, float64(absent), 1, high)
 	if n != math.Trunc(n) {
 		d.failf(f.line, "%s must be a whole number, not %v", f.name, n)
 	}
