@@ -32,8 +32,9 @@ func KeyName(prefix string, r workloads.Request) string {
 type application struct {
 	client rueidis.Client
 	prefix string
-	// keys is DBSIZE after the last write.
-	keys int64
+	// While it is counting, keys is DBSIZE after the last write.
+	counting bool
+	keys     int64
 
 	nameSizes []uint16 // by key: a trace that changes its mind must not rename one
 	values    string
@@ -59,7 +60,7 @@ func (a *application) play(ctx context.Context, window []Step) (writes int64, er
 		}
 		a.queue(step, step.Op)
 	}
-	if err := a.send(ctx, writes > 0, false); err != nil {
+	if err := a.send(ctx, a.counting && writes > 0, false); err != nil {
 		return 0, err
 	}
 	for i := range window {
@@ -71,7 +72,7 @@ func (a *application) play(ctx context.Context, window []Step) (writes int64, er
 	if len(a.commands) == 0 {
 		return writes, nil
 	}
-	return writes, a.send(ctx, true, true)
+	return writes, a.send(ctx, a.counting, true)
 }
 
 func (a *application) nameSize(r workloads.Request) uint16 {

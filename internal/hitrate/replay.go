@@ -50,9 +50,9 @@ const (
 	// Requests are pipelined in windows. A fill waits for its window's end, and
 	// client buffers count against maxmemory, so a window stays small, and a
 	// negligible part of the cache.
-	maxWindow      = 32
-	maxWindowBytes = 4 << 10
-	keysPerRequest = 256
+	maxWindow       = 32
+	maxWindowBytes  = 4 << 10
+	windowsPerCache = 256
 	// A request may go out this early, along with one that is due.
 	earliness = 2 * time.Millisecond
 	readAhead = 4096
@@ -70,33 +70,35 @@ func (r Replay) Play(ctx context.Context, t *target.Target, source Source) (Tota
 	if err != nil {
 		return Totals{}, err
 	}
-	p := &player{Replay: r, app: app, start: time.Now()}
+	p := &player{Replay: r, app: app, start: time.Now(), windowBytes: maxWindowBytes}
 	if r.Limit.Keys > 0 {
-		p.holder = newHolder(t, r.Limit.Keys, before)
+		p.holder, app.counting = newHolder(t, r.Limit.Keys, before), true
+	} else if r.Limit.Bytes > 0 {
+		p.windowBytes = min(maxWindowBytes, (r.Limit.Bytes-before.memory)/windowsPerCache)
 	}
 	if r.Begin != nil {
 		r.Begin(before.memory, p.start)
 	}
-	err = p.playAll(ctx, source)
-	totals := Totals{Elapsed: time.Since(p.start), ResidentKeys: p.keys}
-	if err != nil {
-		return totals, err
+	if err := p.playAll(ctx, source); err != nil {
+		return Totals{}, err
 	}
-	if totals.ResidentKeys, err = app.countKeys(ctx); err != nil {
-		return totals, err
-	}
+	totals := Totals{Elapsed: time.Since(p.start)}
 	after, err := readState(ctx, t)
+	if err != nil {
+		return Totals{}, err
+	}
 	totals.Evicted, totals.Expired = growth(before.evicted, after.evicted), growth(before.expired, after.expired)
+	totals.ResidentKeys, err = app.countKeys(ctx)
 	return totals, err
 }
 
 type player struct {
 	Replay
-	app    *application
-	holder *holder // nil unless the limit is in keys
-	start  time.Time
-	keys   int64 // on the server, as far as is known
-	window []Step
+	app         *application
+	holder      *holder // nil unless the limit is in keys
+	start       time.Time
+	window      []Step
+	windowBytes int64
 }
 
 func (p *player) playAll(ctx context.Context, source Source) error {
@@ -130,16 +132,15 @@ func (p *player) awaitTurn(ctx context.Context, next workloads.Request) error {
 // openWindow takes the first request, and those after it that are due and do
 // not depend on an earlier one's outcome.
 func (p *player) openWindow(requests []workloads.Request) {
-	now, bytes := time.Since(p.start), 0
-	most := min(maxWindow, p.keys/keysPerRequest+1)
+	now, bytes, most := time.Since(p.start), int64(0), int64(maxWindow)
 	if p.holder != nil {
-		most = min(most, p.holder.safeWrites(p.keys))
+		most = min(most, p.Limit.Keys/windowsPerCache, p.holder.safeWrites(p.app.keys))
 	}
 	p.window = p.window[:0]
 	for i, r := range requests {
-		bytes += int(r.KeySize) + int(r.ValueSize)
+		bytes += int64(r.KeySize) + int64(r.ValueSize)
 		repeated := slices.ContainsFunc(p.window, func(s Step) bool { return s.Key == r.Key })
-		if i > 0 && (int64(i) >= most || bytes > maxWindowBytes || repeated || p.Paced && r.Time > now+earliness) {
+		if i > 0 && (int64(i) >= most || bytes > p.windowBytes || repeated || p.Paced && r.Time > now+earliness) {
 			return
 		}
 		p.window = append(p.window, Step{Request: r, Sent: now})
@@ -156,14 +157,10 @@ func (p *player) playWindow(ctx context.Context) error {
 		refused = refused || step.Refused
 		p.Observe(step)
 	}
-	if writes == 0 {
+	if writes == 0 || p.holder == nil {
 		return nil
 	}
-	p.keys = p.app.keys
-	if p.holder == nil {
-		return nil
-	}
-	return p.holder.steer(ctx, p.keys, writes, refused)
+	return p.holder.steer(ctx, p.app.keys, writes, refused)
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
