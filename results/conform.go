@@ -46,6 +46,8 @@ type Case struct {
 	BeyondProfile bool `json:"beyond_profile,omitempty"`
 	// Variant is the way that the server went, where more than one passes.
 	Variant string `json:"variant,omitempty"`
+	// VariantReply is the reply that showed it.
+	VariantReply string `json:"variant_reply,omitempty"`
 	// Measured is the figure on which a statistical check was judged.
 	Measured string    `json:"measured,omitempty"`
 	Mismatch *Mismatch `json:"mismatch,omitempty"`
@@ -141,7 +143,7 @@ func (c *Conform) details() []block {
 	var variants []string
 	for _, k := range c.Cases {
 		if k.Variant != "" {
-			variants = append(variants, k.ID+": as "+k.Variant)
+			variants = append(variants, strings.TrimSuffix(k.ID+": as "+k.Variant+", "+k.VariantReply, ", "))
 		}
 	}
 	add("Where servers differ, the way that this one went", variants)
@@ -179,7 +181,11 @@ func (c *Case) failure() block {
 	if m := c.Mismatch; m != nil {
 		b.text = append(b.text, "step:     "+m.Step, "expected: "+m.Expected, "got:      "+m.Got)
 		if b.code = m.Commands; len(b.code) > 0 {
-			b.text = append(b.text, "To see it, paste into redis-cli on a throwaway server:")
+			byHand := ""
+			if slices.ContainsFunc(b.code, func(line string) bool { return strings.HasPrefix(line, "#") }) {
+				byHand = ", and do the # lines by hand"
+			}
+			b.text = append(b.text, "To see it, paste into redis-cli on a throwaway server"+byHand+":")
 		}
 	}
 	return b

@@ -70,20 +70,19 @@ func (r *runner) attempt(ctx context.Context, p *plan, number uint64) (results.C
 	}
 	s.release(err == nil && !p.strays)
 
-	end, ended := errors.AsType[*ending](err)
-	if ended && end.mismatch != nil {
+	if end, ended := errors.AsType[*ending](err); ended && end.mismatch != nil {
 		end.mismatch.Commands = s.commands
 	}
 	switch {
 	case p.strays:
 		err = cmp.Or(s.deleteStrays(p), err)
-	case !r.target.Dedicated() && (err == nil || ended):
+	case !r.target.Dedicated() && !endsRun(err):
 		err = cmp.Or(s.deleteKeys(), err)
 	}
-	if p.alone && (err == nil || ended) {
+	if p.alone && !endsRun(err) {
 		err = cmp.Or(r.settings.reset(ctx), err)
 	}
-	return results.Case{Variant: strings.Join(s.variants, " or "), Measured: s.measured}, err
+	return results.Case{Variant: strings.Join(s.variants, " or "), VariantReply: s.variantReply, Measured: s.measured}, err
 }
 
 // deleteKeys keeps the run's use of a shared server's memory to a few keys at a

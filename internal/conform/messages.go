@@ -42,7 +42,7 @@ func (s *session) eventsOf(key string) (resp.Value, error) {
 // receive returns the next message on a connection.
 func (s *session) receive(index int) (resp.Value, error) {
 	c := s.conns[index]
-	arrived, err := s.poll(patience, func() (bool, error) {
+	arrived, err := s.poll(s.patience(), func() (bool, error) {
 		err := s.catchUp(index)
 		return len(c.inbox) > 0, err
 	})
@@ -50,7 +50,7 @@ func (s *session) receive(index int) (resp.Value, error) {
 		return resp.Value{}, err
 	}
 	if !arrived {
-		return resp.Value{}, failure("the next message", "a message", "none in "+patience.String())
+		return resp.Value{}, failure("the next message", "a message", "none in "+s.patience().String())
 	}
 	message := c.inbox[0]
 	c.inbox = c.inbox[1:]

@@ -16,6 +16,7 @@ type plan struct {
 	reach
 	index       int // among the run's cases
 	usesNow     bool
+	sendsNow    bool // in a command, and not only in a reply
 	usesOtherDB bool
 	waits       bool
 }
@@ -31,6 +32,8 @@ func newPlan(index int, c Case) *plan {
 		p.waits = p.waits || step.Op == casefile.Wait || step.Eventually
 		for _, arg := range step.Args {
 			arg.Expand(note)
+			_, _, isNow := casefile.Now(arg.Leading())
+			p.sendsNow = p.sendsNow || isNow
 		}
 		eachPattern(step, func(pattern casefile.Pattern) {
 			pattern.Text.Expand(note)

@@ -124,10 +124,15 @@ func (t *trial) evict(coldConn int) (victims int, coldShare float64, err error) 
 		return 0, 0, err
 	}
 	hot, err := t.missing(0, t.hot)
-	if victims = cold + hot; err == nil && (victims < fewestVictims || victims > mostVictims) {
-		err = inconclusivef("the server evicted far more or fewer keys than the limit asked for: see %s", thriftCase)
+	if err != nil {
+		return 0, 0, err
 	}
-	return victims, float64(cold) / float64(max(victims, 1)), err
+	victims = cold + hot
+	if victims < fewestVictims || victims > mostVictims {
+		expected := fmt.Sprintf("%d to %d of %d", fewestVictims, mostVictims, trialKeys)
+		return 0, 0, failure("the keys evicted to free a fifth of their memory", expected, strconv.Itoa(victims))
+	}
+	return victims, float64(cold) / float64(victims), nil
 }
 
 // judgeShare fails a share of the victims that is outside low to high.

@@ -166,7 +166,7 @@ func (s *session) squeeze(baseline int64, share float64) error {
 	if err := s.setLimit(limit); err != nil {
 		return err
 	}
-	fits, err := s.poll(patience, func() (bool, error) {
+	fits, err := s.poll(s.patience(), func() (bool, error) {
 		if _, err := s.do(0, "SET", s.prefix+"nudge", "v"); err != nil { // some servers evict only for a write
 			return false, err
 		}
@@ -177,7 +177,7 @@ func (s *session) squeeze(baseline int64, share float64) error {
 		return err
 	}
 	if !fits {
-		return failure("used_memory after "+patience.String()+" of small writes", fmt.Sprintf("about %d, the limit", limit), strconv.FormatInt(used, 10))
+		return failure("used_memory after "+s.patience().String()+" of small writes", fmt.Sprintf("about %d, the limit", limit), strconv.FormatInt(used, 10))
 	}
 	return s.setLimit(0)
 }

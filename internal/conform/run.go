@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -49,6 +51,7 @@ type runner struct {
 
 	mu              sync.Mutex
 	finished        []results.Case // by the index of the case; no verdict where it has not run
+	running         map[string]bool
 	work, totalWork int
 }
 
@@ -64,7 +67,7 @@ func Run(ctx context.Context, t *target.Target, config Config) (results.Run, err
 	}
 	r := &runner{
 		target: t, config: config, settings: settings{target: t}, known: config.Known.reasons(),
-		idle: make(chan *target.Conn, workers), finished: make([]results.Case, len(config.Cases)),
+		idle: make(chan *target.Conn, workers), finished: make([]results.Case, len(config.Cases)), running: map[string]bool{},
 	}
 	err := r.runAll(ctx)
 	if r.closeIdle(); err == nil { // after an error, Close cleans up
@@ -124,7 +127,10 @@ func (p *plan) weight() int {
 
 func (r *runner) runBatch(ctx context.Context, batch []*plan) error {
 	if batch[0].alone {
-		return r.runCase(ctx, batch[0])
+		if err := r.runCase(ctx, batch[0]); err != nil {
+			return err
+		}
+		return r.probeLimit(ctx)
 	}
 	defer r.closeIdle()       // their buffers would count against the limits that later cases set
 	if r.target.Dedicated() { // the active cycle is slow to find one expired key among thousands of live ones
@@ -157,24 +163,56 @@ func (r *runner) runBatch(ctx context.Context, batch []*plan) error {
 func (r *runner) runCase(ctx context.Context, p *plan) (err error) {
 	var result results.Case
 	started := time.Now()
-	for round := 0; round < max(p.Repeat, 1) && err == nil; round++ {
+	r.track(p, true)
+	for round := 0; round < r.rounds(p) && err == nil; round++ {
 		result, err = r.decide(ctx, p)
 	}
-	if _, ended := errors.AsType[*ending](err); err != nil && !ended {
-		return fmt.Errorf("in case %s: %w", p.ID, err)
+	if endsRun(err) {
+		return fmt.Errorf("in case %s%s: %w", p.ID, r.beside(p), err)
 	}
+	r.track(p, false)
 	result.Seconds = seconds(started)
 	r.finish(p, result, err)
 	return nil
+}
+
+// rounds is how many times a case must pass. A case repeats because chance can hide
+// its fault, so it takes more passes to call its known failure stale.
+func (r *runner) rounds(p *plan) int {
+	const toBeStale = 5
+	if _, known := r.known[p.ID]; known && p.Repeat > 1 {
+		return toBeStale * p.Repeat
+	}
+	return max(p.Repeat, 1)
+}
+
+func (r *runner) track(p *plan, running bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if delete(r.running, p.ID); running {
+		r.running[p.ID] = true
+	}
+}
+
+// beside names the other cases under way, since any of them may have brought the server down.
+func (r *runner) beside(p *plan) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(r.running)), func(id string) bool { return id == p.ID })
+	if len(others) == 0 {
+		return ""
+	}
+	return " (beside " + strings.Join(others, ", ") + ")"
 }
 
 // finish stores the result of a case that passed, or stopped with an ending.
 func (r *runner) finish(p *plan, result results.Case, err error) {
 	result.ID, result.Verdict = p.ID, results.VerdictPass
 	if end, ok := errors.AsType[*ending](err); ok {
-		result.Verdict, result.Reason, result.Mismatch, result.Variant = end.verdict, end.reason, end.mismatch, ""
+		result.Verdict, result.Reason, result.Mismatch = end.verdict, end.reason, end.mismatch
+		result.Variant, result.VariantReply = "", ""
 	}
-	if reason, known := r.known[p.ID]; known && result.Verdict == results.VerdictFail {
+	if reason, known := r.known[p.ID]; known && (result.Verdict == results.VerdictFail || result.Verdict == results.VerdictInconclusive) {
 		result.Verdict, result.Reason = results.VerdictKnownFailure, reason
 	}
 	if err != nil && result.Verdict != results.VerdictSkip || result.Variant != "" || result.Measured != "" {

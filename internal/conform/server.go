@@ -24,6 +24,7 @@ type server struct {
 	otherDB    int
 	hasOtherDB bool
 	clockStuck bool
+	limit      limitState
 	evictions  int64
 }
 
@@ -80,6 +81,10 @@ func (r *runner) writeProbe(ctx context.Context, key string) (*target.Conn, erro
 	if err != nil {
 		return nil, err
 	}
+	if err := r.checkRoom(ctx, c); err != nil {
+		c.Close()
+		return nil, err
+	}
 	reply, err := c.Do(ctx, "SET", key, "v", "PX", "100000")
 	if err == nil && obstacle("SET", reply, false) == nil {
 		return c, nil // any other error is for the cases to judge
@@ -100,6 +105,29 @@ func (r *runner) writeProbe(ctx context.Context, key string) (*target.Conn, erro
 		hint = " (--key-prefix sets where its keys go)"
 	}
 	return nil, fmt.Errorf("nothing can be checked, since the server refuses SET: %s%s", reply.Text, hint)
+}
+
+// checkRoom refuses a shared server on which the run itself would evict keys. Its
+// keys are few, but Redis takes 24 kB for each command's first use.
+func (r *runner) checkRoom(ctx context.Context, c *target.Conn) error {
+	const needed = 4 << 20
+	if r.target.Dedicated() {
+		return nil
+	}
+	info, err := c.Info(ctx, "memory")
+	if isRejection(err) {
+		return nil
+	}
+	limit, _ := info.Int("maxmemory")
+	used, _ := info.Int("used_memory")
+	exempt, _ := info.Int("mem_not_counted_for_evict")
+	if err != nil || limit == 0 || limit-(used-exempt) >= needed || info["maxmemory_policy"] == "noeviction" {
+		return err
+	}
+	if err = r.target.AllowLoad(ctx); isWithheld(err) {
+		return target.Refusef("needs --shared: the server is within %d MiB of its memory limit, so even these few keys could evict others", needed>>20)
+	}
+	return err
 }
 
 // clockIsStuck recognizes a test double whose time moves only when it is told to.

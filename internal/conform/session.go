@@ -5,18 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/evictbench/evictbench/internal/casefile"
 	"github.com/evictbench/evictbench/internal/resp"
 	"github.com/evictbench/evictbench/internal/target"
 )
-
-// patience is how long a server gets for what it does in its own time. Only the
-// pauses between answered polls count, so a stalled machine stretches it.
-const patience = 4 * time.Second
 
 // listenerConn is the connection of "listen", after those that a case can name.
 const listenerConn = casefile.MaxConnections
@@ -36,7 +32,10 @@ type session struct {
 	events   map[string][]resp.Value
 	variants []string // those that fit every reply so far
 	measured string
-	commands []string // what has been done, for redis-cli
+	limited  bool // it has set maxmemory
+	// variantReply is the first reply that told the variants apart.
+	variantReply string
+	commands     []string // what has been done, for redis-cli
 }
 
 // connection is a client as a case has left it.
@@ -111,6 +110,8 @@ func (s *session) explain(args []string, err error) error {
 		return skipf("%v", err)
 	case isRejection(err):
 		return skipf("the server does not allow CONFIG")
+	case err != nil:
+		return fmt.Errorf("at %s: %w", strings.ToUpper(args[0]), err)
 	}
 	return err
 }
@@ -162,35 +163,8 @@ func (s *session) infoField(name string) (int64, error) {
 
 func (s *session) configure(pairs ...string) error {
 	s.recordSettings(pairs)
+	s.limited = s.limited || slices.Contains(pairs, "maxmemory")
 	return s.settings.set(s.ctx, pairs...)
-}
-
-func (s *session) recordSettings(pairs []string) {
-	for i := 0; i < len(pairs); i += 2 {
-		s.record(0, "CONFIG", "SET", pairs[i], pairs[i+1])
-	}
-}
-
-func (s *session) sleep(d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-s.ctx.Done():
-		return context.Cause(s.ctx)
-	}
-}
-
-// poll repeats try until it is done, and reports whether it was in time.
-func (s *session) poll(limit time.Duration, try func() (done bool, err error)) (bool, error) {
-	const longestPause = 20 * time.Millisecond
-	for paused, pause := time.Duration(0), time.Millisecond; ; paused, pause = paused+pause, min(2*pause, longestPause) {
-		if done, err := try(); done || err != nil || paused >= limit {
-			return done, err
-		}
-		if err := s.sleep(pause); err != nil {
-			return false, err
-		}
-	}
 }
 
 // value is the text of a case's variable.
@@ -224,29 +198,4 @@ func (s *session) expand(args []casefile.Word) []string {
 		expanded[i] = arg.Expand(s.value)
 	}
 	return expanded
-}
-
-// record keeps a command for the report of a failure.
-func (s *session) record(conn int, args ...string) {
-	if line := forPasting(args); conn == 0 {
-		s.commands = append(s.commands, line)
-	} else {
-		s.remark("in redis-cli number %d: %s", conn+1, line)
-	}
-}
-
-// remark keeps something that a person has to do by hand.
-func (s *session) remark(format string, args ...any) {
-	s.commands = append(s.commands, "# "+fmt.Sprintf(format, args...))
-}
-
-func forPasting(args []string) string {
-	const longest = 2000
-	shown := make([]string, len(args))
-	for i, arg := range args {
-		if shown[i] = arg; len(arg) > longest {
-			shown[i] = fmt.Sprintf("<%d bytes>", len(arg))
-		}
-	}
-	return resp.JoinWords(shown)
 }

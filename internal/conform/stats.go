@@ -37,6 +37,10 @@ func counterOdds(factor, hits int) []float64 {
 // sumBounds returns the range outside which the sum of n independent draws
 // falls with a probability of at most falseAlarm on each side.
 func sumBounds(odds []float64, n int) (low, high int) {
+	const negligible = falseAlarm * 1e-12
+	for odds[len(odds)-1] < negligible {
+		odds = odds[:len(odds)-1]
+	}
 	sums := []float64{1}
 	for range n {
 		next := make([]float64, len(sums)+len(odds)-1)

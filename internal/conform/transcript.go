@@ -63,6 +63,9 @@ func (s *session) begin(p *plan) (err error) {
 		seconds, okSeconds := resp.ParseInt(now.Elems[0].Text)
 		micros, okMicros := resp.ParseInt(now.Elems[1].Text)
 		if s.clock.serverMS = seconds*1000 + micros/1000; okSeconds && okMicros {
+			if p.sendsNow {
+				s.remark("this ran at Unix time %d: add the time since then to the Unix times below", seconds)
+			}
 			return nil
 		}
 	}
@@ -96,7 +99,7 @@ func (s *session) step(step casefile.Step) error {
 }
 
 func (s *session) wait(d time.Duration) error {
-	if s.conns[0].queuing {
+	if s.queuing() {
 		s.remark("wait %v", d)
 	} else { // redis-cli cannot sleep, but it can wait for a list that stays empty
 		s.record(0, "BLPOP", s.prefix+"wait", strconv.FormatFloat(max(d.Seconds(), 0.01), 'f', -1, 64))
@@ -150,10 +153,11 @@ func expectsError(step casefile.Step, reply resp.Value) bool {
 // judgeStep judges what get returns, and asks again within grace while it is wrong.
 func (s *session) judgeStep(step casefile.Step, shown string, grace time.Duration, get func() (resp.Value, error)) error {
 	if step.Eventually {
-		grace, shown = patience, fmt.Sprintf("%s, repeated for %v", shown, patience)
+		grace = s.patience()
+		shown = fmt.Sprintf("%s, repeated for %v", shown, grace)
 	}
 	if step.Eventually || step.Op == casefile.Receive {
-		s.clock.outwait(patience)
+		s.clock.outwait(fullPatience)
 	}
 	var verdict error
 	_, err := s.poll(grace, func() (bool, error) {
@@ -191,7 +195,7 @@ func (s *session) judge(step casefile.Step, shown string, reply resp.Value) erro
 		offered = append(offered, casefile.Alternative{Variant: want.Variant, Pattern: m.resolve(want.Pattern)})
 	}
 	if variants != nil {
-		s.variants = slices.Compact(variants)
+		s.variants, s.variantReply = slices.Compact(variants), cmp.Or(s.variantReply, clip(show(reply)))
 		return nil
 	}
 	s.clock.overtaken = s.clock.overtaken || m.ranOut && reply.Kind == resp.Integer && reply.Int == -2

@@ -37,6 +37,12 @@ func hasVerdict(err error, verdict results.Verdict) bool {
 	return ok && end.verdict == verdict
 }
 
+// endsRun tells an error that stops the whole run from a case's own ending.
+func endsRun(err error) bool {
+	_, ended := errors.AsType[*ending](err)
+	return err != nil && !ended
+}
+
 func clip(text string) string {
 	const shown = 600
 	if len(text) > shown {

@@ -17,8 +17,10 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -127,13 +129,39 @@ func check(ctx context.Context, f *fault) ([]results.Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := target.Open(ctx, spec, target.Options{})
+	t, err := target.Open(ctx, spec, target.Options{Timeout: time.Minute})
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
-	suite, err := conform.Run(ctx, t, conform.Config{Cases: conform.Builtin(), FailFast: true, Seed: 1})
-	return suite.Conform.Cases, err
+	var finished []results.Case
+	for _, cases := range likeliestFirst(f) {
+		run, err := conform.Run(ctx, t, conform.Config{Cases: cases, FailFast: true, Seed: 1})
+		if finished = append(finished, run.Conform.Cases...); err != nil || firstWith(finished, results.VerdictFail) != nil {
+			return finished, err
+		}
+	}
+	return finished, nil
+}
+
+// likeliestFirst splits the suite in two, which only saves time.
+func likeliestFirst(f *fault) [][]conform.Case {
+	area, _, _ := strings.Cut(f.name, "/")
+	likely := map[string][]string{
+		"refusal":     {"oom", "config", "memory"},
+		"eligibility": {"evict", "oom", "memory"},
+		"preference":  {"policy", "lru", "lfu", "lrm"},
+		"events":      {"events", "stats", "watch"},
+	}[area]
+	var first, rest []conform.Case
+	for _, c := range conform.Builtin() {
+		if area, _, _ := strings.Cut(c.ID, "/"); slices.Contains(likely, area) {
+			first = append(first, c)
+		} else {
+			rest = append(rest, c)
+		}
+	}
+	return [][]conform.Case{first, rest}
 }
 
 // build compiles a server with the fault into folder, and returns its path.

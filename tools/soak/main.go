@@ -18,6 +18,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -74,7 +75,7 @@ func soak(targets []string, runs, nice int) error {
 	}
 	busy, err := phase(ctx, "busy", targets, runs/2+1, runs)
 	if err == nil && quiet+busy > 0 {
-		err = fmt.Errorf("%d cases failed", quiet+busy)
+		err = fmt.Errorf("%d cases failed or could not tell", quiet+busy)
 	}
 	return err
 }
@@ -86,7 +87,7 @@ type tally struct {
 	verdicts map[results.Verdict]int
 }
 
-// phase runs the suite once with each seed from first to last, and returns the number of failures.
+// phase runs the suite once with each seed from first to last, and counts the cases that would stop a gate.
 func phase(ctx context.Context, label string, targets []string, first, last int) (failures int, err error) {
 	tallies := make([]tally, len(targets))
 	group, ctx := errgroup.WithContext(ctx)
@@ -109,7 +110,7 @@ func phase(ctx context.Context, label string, targets []string, first, last int)
 		fmt.Printf("%-14s %-5s %d runs: %d passed, %d failed, %d inconclusive; median %.1f s, longest %.1f s\n",
 			t.name, label, len(t.seconds), t.verdicts[results.VerdictPass], t.verdicts[results.VerdictFail],
 			t.verdicts[results.VerdictInconclusive], t.seconds[len(t.seconds)/2], slices.Max(t.seconds))
-		failures += t.verdicts[results.VerdictFail]
+		failures += t.verdicts[results.VerdictFail] + t.verdicts[results.VerdictInconclusive]
 	}
 	return failures, nil
 }
@@ -119,7 +120,7 @@ func (t *tally) run(ctx context.Context, arg string, seed uint64) error {
 	if err != nil {
 		return err
 	}
-	server, err := target.Open(ctx, spec, target.Options{})
+	server, err := target.Open(ctx, spec, target.Options{Timeout: time.Minute})
 	if err != nil {
 		return err
 	}
