@@ -99,6 +99,14 @@ func (r indexRange) within(length int) (from, to int) {
 	return int(r.first), int(min(r.last, n-1)) + 1
 }
 
+// withinString is within, except that an end before the start of the string means its start.
+func (r indexRange) withinString(length int) (from, to int) {
+	if r.last < -int64(length) && (r.first >= 0 || r.first <= r.last) {
+		r.last = 0
+	}
+	return r.within(length)
+}
+
 // addInts returns a+b, or false if that overflows.
 func addInts(a, b int64) (int64, bool) {
 	sum := a + b

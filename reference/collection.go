@@ -49,10 +49,7 @@ func (c *Session) ensure(o *object, key []byte, items collection) *object {
 func (c *Session) storeResult(key []byte, result collection, class eventClass, event string) {
 	c.replyCount(result.count())
 	if result.count() == 0 {
-		// Redis announces this as a deletion even if the key had expired.
-		if o, found := c.db().keys.Get(key); found {
-			c.delete(o)
-		}
+		c.storeNothing(key)
 		return
 	}
 	o := c.write(key)
@@ -61,6 +58,13 @@ func (c *Session) storeResult(key []byte, result collection, class eventClass, e
 		o.text, o.items = nil, result
 	}
 	c.changed(c.ensure(o, key, result), class, event)
+}
+
+// storeNothing deletes a destination. Redis announces that as a deletion even if the key had expired.
+func (c *Session) storeNothing(key []byte) {
+	if o, found := c.db().keys.Get(key); found {
+		c.delete(o)
+	}
 }
 
 // countOf is HLEN, LLEN, SCARD, ZCARD or XLEN.
@@ -86,6 +90,22 @@ func parseDraws(arg []byte) (int, error) {
 		return 0, errorf("value is out of range")
 	}
 	return clampInt(n), err
+}
+
+// parseDrawOptions reads what follows the key of HRANDFIELD or ZRANDMEMBER.
+func parseDrawOptions(args [][]byte, pairing string) (count int, paired bool, err error) {
+	if len(args) == 0 {
+		return 1, false, nil
+	}
+	switch count, err = parseDraws(args[0]); {
+	case err != nil || len(args) == 1:
+		return count, false, err
+	case len(args) > 2 || keyword(args[1]) != pairing:
+		return 0, false, errSyntax
+	case count > math.MaxInt/2:
+		return 0, false, errorf("value is out of range")
+	}
+	return count, true, nil
 }
 
 // draw picks names at random: different ones, unless count is negative.

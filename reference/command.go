@@ -44,7 +44,7 @@ func commandTable() map[string]*command {
 	table := map[string]*command{}
 	for _, spec := range slices.Concat(
 		connectionCommands(), serverCommands(), configCommands(), keyCommands(), objectCommands(), expireCommands(),
-		setStringCommands(), stringCommands(), counterCommands(),
+		setStringCommands(), stringCommands(), bitmapCommands(), counterCommands(),
 		hashCommands(), hashExpireCommands(), listCommands(), setCommands(), sortedSetCommands(), streamCommands(),
 		transactionCommands(), pubSubCommands(), scriptCommands(),
 	) {

@@ -74,6 +74,7 @@ func (c *Session) expireAt(o *object, deadline int64) {
 		return
 	}
 	c.engine.cache.SetDeadline(o.id, deadline)
+	o.wasVolatile = false
 	c.engine.account(o, c)
 	c.notify(eventGeneric, "expire", o)
 }
@@ -82,6 +83,7 @@ func (c *Session) expireAt(o *object, deadline int64) {
 func (c *Session) clearDeadline(o *object) bool {
 	cleared := c.engine.cache.ClearDeadline(o.id)
 	if cleared {
+		o.wasVolatile = true
 		c.engine.account(o, c)
 		c.notify(eventGeneric, "persist", o)
 	}

@@ -69,7 +69,7 @@ func ttl(unit timeUnit) handler {
 		if o == nil {
 			c.replyInt(ttlMissing)
 		} else if deadline, volatile := c.engine.cache.Deadline(o.id); volatile {
-			c.replyInt((deadline - unit.origin(c.engine.now) + unit.millis/2) / unit.millis)
+			c.replyInt(int64(uint64(deadline-unit.origin(c.engine.now)+unit.millis/2) / uint64(unit.millis)))
 		} else {
 			c.replyInt(ttlPersistent)
 		}

@@ -1,7 +1,6 @@
 package reference
 
 import (
-	"math"
 	"slices"
 	"strconv"
 
@@ -281,18 +280,10 @@ func (c *Session) purgedHash(key []byte) (*hash, error) {
 	return h, nil
 }
 
-func hrandfield(c *Session, args [][]byte) (err error) {
-	count, withValues := 1, len(args) > 3
-	if len(args) > 2 {
-		count, err = parseDraws(args[2])
-	}
-	switch {
-	case err != nil:
+func hrandfield(c *Session, args [][]byte) error {
+	count, withValues, err := parseDrawOptions(args[2:], "withvalues")
+	if err != nil {
 		return err
-	case withValues && (len(args) > 4 || keyword(args[3]) != "withvalues"):
-		return errSyntax
-	case withValues && count > math.MaxInt/2:
-		return errorf("value is out of range")
 	}
 	h, err := c.purgedHash(args[1])
 	if err != nil {

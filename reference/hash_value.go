@@ -34,7 +34,11 @@ func (f *field) stale(now int64) bool { return f.deadline != 0 && now > f.deadli
 func (h *hash) typeName() string { return "hash" }
 func (h *hash) count() int       { return h.fields.Len() }
 func (h *hash) memory() int64 {
-	return h.size.estimate(h.count(), 4, 32) + int64(h.volatile)*deadlineBytes
+	size := h.size.estimate(h.count(), 36) + int64(h.volatile)*deadlineBytes
+	if h.encoding() == "listpackex" { // a header, and a third element for each field
+		size += 24 + 2*int64(h.count())
+	}
+	return size
 }
 
 func (h *hash) encoding() string {
@@ -65,8 +69,9 @@ func (h *hash) put(name []byte, value string) *field {
 		f = &field{name: string(name), hash: h}
 		h.fields.Add(f.name, f)
 		h.size.grow(f.name, h.count(), packedFields)
+	} else {
+		h.size.shrink(f.value)
 	}
-	h.size.shrink(f.value)
 	h.size.grow(value, h.count(), packedFields)
 	f.value = value
 	return f

@@ -3,6 +3,7 @@ package reference
 import (
 	"bytes"
 	"math"
+	"slices"
 
 	"github.com/evictbench/evictbench/reference/internal/glob"
 )
@@ -183,7 +184,7 @@ func (c *Session) copyTo(source *object, db *database, name []byte, replace bool
 	if target != nil && !replace {
 		return false
 	}
-	o := &object{text: bytes.Clone(source.text), form: source.form}
+	o := &object{text: slices.Clip(bytes.Clone(source.text)), form: source.form}
 	if source.items != nil {
 		o.items = source.items.clone()
 	}

@@ -21,6 +21,8 @@ type object struct {
 	db    *database
 	id    cache.ID
 	form  stringForm
+
+	wasVolatile bool // PERSIST leaves the room of the deadline
 }
 
 func (o *object) typeName() string {
@@ -94,7 +96,7 @@ func (e *Engine) insert(db *database, name string, o *object) *object {
 	}
 	o.name, o.db, e.objects[o.id] = name, db, o
 	db.keys.Add(name, o)
-	e.cache.Insert(o.id, db.number, o.memory(0), e.now)
+	e.cache.Insert(o.id, db.number, o.memory(), e.now)
 	e.startFieldTimers(o)
 	e.notify(eventNew, "new", db, name)
 	return o
@@ -169,7 +171,7 @@ func (e *Engine) settle(o *object, by *Session) {
 
 // account records a change to a key that stays.
 func (e *Engine) account(o *object, by *Session) {
-	e.cache.Resize(o.id, o.memory(0)) // the cache adds the deadline and the tables
+	e.cache.Resize(o.id, o.memory()) // the cache adds the deadline and the tables
 	e.cache.Modified(o.id, e.now)
 	e.signal(o, by)
 }
@@ -179,7 +181,7 @@ func (e *Engine) account(o *object, by *Session) {
 func (c *Session) overwrite(o *object, typeName string, keepTTL bool) {
 	c.notifyOverwritten(o, o.typeName() != typeName)
 	c.engine.stopFieldTimers(o)
-	o.items = nil
+	o.items, o.wasVolatile = nil, false
 	if !keepTTL {
 		c.engine.cache.ClearDeadline(o.id)
 	}

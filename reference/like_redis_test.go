@@ -51,7 +51,7 @@ func (o observed) reset() {
 
 var (
 	comparedCounters = regexp.MustCompile(`(keyspace_hits|keyspace_misses|expired_keys|expired_subkeys):\d+|db\d+:keys=\d+,expires=\d+`)
-	unordered        = regexp.MustCompile(`^(keys|scan|sunion|sinter|sdiff|spop|srandmember|smembers|sscan|hrandfield|hgetall|hkeys|hvals|hscan)$`)
+	unordered        = regexp.MustCompile(`^(keys|scan|sunion|sinter|sdiff|spop|srandmember|smembers|sscan|hrandfield|zrandmember|hgetall|hkeys|hvals|hscan)$`)
 )
 
 func (o observed) effects(args []string) string {
@@ -222,4 +222,27 @@ func FuzzCommands(f *testing.F) {
 			t.Errorf("%s after FLUSHALL, and %s at the start", after, empty)
 		}
 	})
+}
+
+func TestMemoryUsageMatchesRedis(t *testing.T) {
+	redis, ours := startBoth(t)
+	histories := [][]string{
+		{"append K abcdefghij", "append K abcdefghij", "append K " + strings.Repeat("x", 100), "setrange K 1000 x"},
+		{"hset K a b", "hset K n 5", "hset K m 500 o 50000", "hset K a longer", "hexpire K 100 fields 1 a", "hdel K n", "hpersist K fields 1 a"},
+		{"rpush K a 5 -5", "lset K 0 " + strings.Repeat("x", 200), "lpop K"},
+		{"sadd K 1 2", "sadd K 100000", "sadd K 5000000000", "sadd K a", "srem K 1"},
+		{"zadd K 1 a", "zadd K 1.5 b 100000 c", "zincrby K 500 a", "zrem K b"},
+	}
+	for _, size := range []int{1, 9, 25, 26, 33, 41, 45, 100, 1000} {
+		histories = append(histories, []string{"set K " + strings.Repeat("v", size), "expire K 100", "persist K"})
+	}
+	for _, key := range []string{"k", strings.Repeat("k", 16), strings.Repeat("k", 200)} {
+		for _, history := range histories {
+			var commands [][]string
+			for _, line := range history {
+				commands = append(commands, words(t, strings.Replace(line, "K", key, 1)), []string{"memory", "usage", key})
+			}
+			compareEffects(t, redis, ours, commands)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -13,6 +14,8 @@ func listCommands() []commandSpec {
 		{"rpushx", -3, adds, push(right, false)},
 		{"lpop", -2, writes, pop(left)},
 		{"rpop", -2, writes, pop(right)},
+		{"lmpop", -4, writes, popFirst("left", "right", takeElements)},
+		{"lpos", -3, reads, lpos},
 		{"llen", 2, reads, countOf[list]},
 		{"lrange", 4, reads, lrange},
 		{"lindex", 3, reads, lindex},
@@ -230,5 +233,70 @@ func (c *Session) moveElement(sourceKey, targetKey []byte, from, to listEnd) err
 	c.changed(c.ensure(target, targetKey, targetList), eventList, to.event("push"))
 	c.changed(source, eventList, from.event("pop"))
 	c.replyString(element)
+	return nil
+}
+
+// search is a request of LPOS.
+type search struct {
+	rank, count, scanned int64 // a count of -1 asks for one position, and not a list
+}
+
+func (s *search) parse(args [][]byte) (err error) {
+	for ; len(args) > 0 && err == nil; args = args[2:] {
+		if len(args) == 1 {
+			return errSyntax
+		}
+		switch keyword(args[0]) {
+		case "rank":
+			if s.rank, err = parseBounded(args[1], -math.MaxInt64, math.MaxInt64); err == nil && s.rank == 0 {
+				err = errorf("RANK can't be zero: use 1 to start from the first match, 2 from the second ... " +
+					"or use negative to start from the end of the list")
+			}
+		case "count":
+			s.count, err = parseIntIn(args[1], 0, math.MaxInt64, "ERR COUNT can't be negative")
+		case "maxlen":
+			s.scanned, err = parseIntIn(args[1], 0, math.MaxInt64, "ERR MAXLEN can't be negative")
+		default:
+			err = errSyntax
+		}
+	}
+	return err
+}
+
+func (s *search) positions(l *list, element string) (found []int) {
+	skip, wanted := max(s.rank, -s.rank)-1, cmp.Or(max(s.count, -s.count), math.MaxInt64)
+	for n := 0; n < min(l.length, cmp.Or(clampInt(s.scanned), l.length)) && int64(len(found)) < wanted; n++ {
+		i := n
+		if s.rank < 0 {
+			i = l.length - 1 - n
+		}
+		if *l.at(i) != element {
+			continue
+		}
+		if skip--; skip < 0 {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+func lpos(c *Session, args [][]byte) error {
+	s := search{rank: 1, count: -1}
+	if err := s.parse(args[3:]); err != nil {
+		return err
+	}
+	_, l, err := as[list](c.read(args[1]))
+	if err != nil {
+		return err
+	}
+	found := s.positions(l, string(args[2]))
+	if s.count >= 0 {
+		c.replyArray(len(found))
+	} else if found == nil {
+		c.replyNull()
+	}
+	for _, i := range found {
+		c.replyCount(i)
+	}
 	return nil
 }

@@ -28,10 +28,10 @@ func (l *list) count() int       { return l.length }
 
 // size packs a list up to 8 KiB, whatever its elements.
 func (l *list) size() *footprint {
-	return &footprint{payload: l.payload, unpacked: packedHeaderBytes+l.payload+2*int64(l.length) > 8<<10}
+	return &footprint{payload: l.payload, unpacked: packedHeaderBytes+l.payload > packedListBytes}
 }
 
-func (l *list) memory() int64    { return l.size().estimate(l.length, 2, 3) }
+func (l *list) memory() int64    { return l.size().estimate(l.length, 0) }
 func (l *list) encoding() string { return l.size().encodingOr("quicklist") }
 
 func (l *list) clone() collection {
@@ -55,7 +55,7 @@ func (l *list) resize() {
 }
 
 func (l *list) set(i int, element string) {
-	l.payload += int64(len(element) - len(*l.at(i)))
+	l.payload += packedBytes(element) - packedBytes(*l.at(i))
 	*l.at(i) = element
 }
 
@@ -63,6 +63,7 @@ func (l *list) push(end listEnd, element string) {
 	if l.length == len(l.ring) {
 		l.resize()
 	}
+	l.payload += packedBytes("") // as a free place holds
 	if l.length++; end == left {
 		l.head = (l.head + len(l.ring) - 1) % len(l.ring)
 		l.set(0, element)
@@ -78,6 +79,7 @@ func (l *list) pop(end listEnd) string {
 	}
 	element := *l.at(i)
 	l.set(i, "")
+	l.payload -= packedBytes("")
 	if l.length--; end == left {
 		l.head = (l.head + 1) % len(l.ring)
 	}

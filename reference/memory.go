@@ -12,7 +12,8 @@ const (
 	emptyServerBytes = 774_144
 	keyHeaderBytes   = 17
 	deadlineBytes    = 8
-	embeddedBytes    = 41 // a name and a string up to this size share one allocation
+	roomyNameBytes   = 128 // a name this long has room for a deadline from the start
+	embeddedBytes    = 41  // a name and a string up to this size share one allocation
 )
 
 // allocation rounds a size up to one of jemalloc's classes: multiples of 8 up
@@ -61,48 +62,119 @@ func (o *object) encoding() string {
 	return "raw"
 }
 
-// memory is the MEMORY USAGE of a key, given the bytes of its deadline.
-func (o *object) memory(deadline int64) int64 {
-	key := keyHeaderBytes + stringBytes(len(o.name)) + deadline
+// parts returns the bytes of a key's own allocation, and of a value that is apart
+// from it. Their sum is the key's MEMORY USAGE.
+func (o *object) parts(volatile bool) (key, value int64) {
+	key = keyHeaderBytes + stringBytes(len(o.name))
+	if volatile || o.wasVolatile || len(o.name) >= roomyNameBytes {
+		key += deadlineBytes
+	}
 	if o.items != nil {
-		return allocation(key) + o.items.memory()
+		return allocation(key), o.items.memory()
 	}
-	switch o.encoding() {
-	case "int":
-		return allocation(key)
-	case "embstr":
-		return allocation(key + int64(len(o.text)) + 4)
+	switch encoding := o.encoding(); {
+	case encoding == "int":
+		return allocation(key), 0
+	case encoding == "embstr":
+		return allocation(key + int64(len(o.text)) + 4), 0
+	case o.form == edited:
+		return allocation(key), allocation(stringBytes(cap(o.text)))
+	case len(o.text) < 1<<5: // its header has no room for the size of the allocation
+		return allocation(key), stringBytes(len(o.text))
 	}
-	return allocation(key) + allocation(stringBytes(len(o.text)))
+	return allocation(key), allocation(stringBytes(len(o.text)))
+}
+
+// memory is what a key counts against the limit, without its deadline.
+func (o *object) memory() int64 {
+	key, value := o.parts(false)
+	if value <= packedListBytes { // a larger collection is in many allocations
+		value = allocation(value)
+	}
+	return key + value
+}
+
+// reserve makes room for a string of size bytes to be edited in place. As on
+// Redis, a string that outgrows its allocation gets spare room.
+func (o *object) reserve(size int) {
+	const mostSpare = 1 << 20
+	room := cap(o.text)
+	if o.form != edited {
+		room = len(o.text)
+	}
+	if size > usableBytes(room) && room > 0 {
+		size += min(size, mostSpare)
+	}
+	if room = usableBytes(max(size, room)); room != cap(o.text) {
+		o.text = append(make([]byte, 0, room), o.text...)
+	}
+	o.form = edited
+}
+
+// usableBytes is the longest string that fits the allocation of one of that length.
+func usableBytes(length int) int {
+	needed := stringBytes(length)
+	for usable := length + int(allocation(needed)-needed); ; usable-- {
+		if stringBytes(usable) <= allocation(needed) {
+			return usable
+		}
+	}
 }
 
 // footprint tracks a collection's size as it changes, and whether Redis would
 // still pack it into one allocation. Once unpacked, it stays so.
 type footprint struct {
-	payload  int64
+	payload  int64 // the packed bytes of the elements
 	unpacked bool
 }
 
 const (
 	packedElementBytes = 64
+	packedListBytes    = 8 << 10
 	packedHeaderBytes  = 7
 	tableHeaderBytes   = 96
 )
 
+// packedBytes is the size of an element in a packed collection, with its framing.
+func packedBytes(element string) int64 {
+	if n, isInteger := resp.ParseInt(element); isInteger {
+		return packedIntegerBytes(n)
+	}
+	size := int64(len(element)) + 5
+	if len(element) < 1<<6 {
+		size -= 4
+	} else if len(element) < 1<<12 {
+		size -= 3
+	}
+	return size + int64(bits.Len64(uint64(size))+6)/7
+}
+
+func packedIntegerBytes(n int64) int64 {
+	switch width := bits.Len64(uint64(max(n, ^n))) + 1; {
+	case n >= 0 && n < 1<<7:
+		return 2
+	case width <= 13:
+		return 3
+	case width <= 32:
+		return int64(width+7)/8 + 2
+	}
+	return 10
+}
+
 // grow notes a new element of a collection that now has count, and packs up to limit.
 func (f *footprint) grow(element string, count, limit int) {
-	f.payload += int64(len(element))
+	f.payload += packedBytes(element)
 	f.unpacked = f.unpacked || count > limit || len(element) > packedElementBytes
 }
 
-func (f *footprint) shrink(element string) { f.payload -= int64(len(element)) }
+func (f *footprint) shrink(element string) { f.payload -= packedBytes(element) }
 
-// estimate returns the bytes of count entries, given the overhead of one in each form.
-func (f *footprint) estimate(count int, packed, unpacked int64) int64 {
+// estimate returns the bytes of count entries. Unpacked, each has that much overhead.
+func (f *footprint) estimate(count int, overhead int64) int64 {
 	if f.unpacked {
-		return tableHeaderBytes + f.payload + int64(count)*unpacked
+		return tableHeaderBytes + f.payload + int64(count)*overhead
 	}
-	return allocation(packedHeaderBytes + f.payload + int64(count)*packed)
+	return packedHeaderBytes + f.payload
 }
 
 func (f *footprint) encodingOr(unpacked string) string {

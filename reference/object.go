@@ -61,13 +61,14 @@ func memoryUsage(c *Session, args [][]byte) error {
 			return errSyntax
 		}
 	}
-	if o, found := c.db().keys.Get(args[2]); !found {
+	o, found := c.db().keys.Get(args[2])
+	if !found {
 		c.replyNull()
-	} else if _, volatile := c.engine.cache.Deadline(o.id); volatile {
-		c.replyInt(o.memory(deadlineBytes))
-	} else {
-		c.replyInt(o.memory(0))
+		return nil
 	}
+	_, volatile := c.engine.cache.Deadline(o.id)
+	key, value := o.parts(volatile)
+	c.replyInt(key + value)
 	return nil
 }
 

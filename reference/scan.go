@@ -2,6 +2,7 @@ package reference
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/evictbench/evictbench/reference/internal/glob"
 )
@@ -14,7 +15,7 @@ type scanOptions struct {
 }
 
 func parseCursor(arg []byte) (uint64, error) {
-	cursor, err := strconv.ParseUint(string(arg), 10, 64)
+	cursor, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimLeft(string(arg), " "), "+"), 10, 64)
 	if err != nil {
 		return 0, errorf("invalid cursor")
 	}

@@ -1,6 +1,8 @@
 package reference
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/evictbench/evictbench/internal/resp"
@@ -21,6 +23,7 @@ func setCommands() []commandSpec {
 		{"sunion", -2, reads, combineSets(union)},
 		{"sinter", -2, reads, combineSets(intersection)},
 		{"sdiff", -2, reads, combineSets(difference)},
+		{"sintercard", -3, reads, sintercard},
 		{"sunionstore", -3, adds, storeSets(union)},
 		{"sinterstore", -3, adds, storeSets(intersection)},
 		{"sdiffstore", -3, adds, storeSets(difference)},
@@ -219,4 +222,33 @@ func storeSets(op setOperation) handler {
 		}
 		return err
 	}
+}
+
+func sintercard(c *Session, args [][]byte) error {
+	keys, options, err := parseKeyCount(args[1:], "ERR Number of keys can't be greater than number of args")
+	if err != nil {
+		return err
+	}
+	limit, err := parseLimit(options)
+	if err != nil {
+		return err
+	}
+	result, err := c.combine(intersection, keys)
+	if err == nil {
+		c.replyCount(min(result.count(), limit))
+	}
+	return err
+}
+
+// parseLimit reads the options of SINTERCARD and ZINTERCARD, where 0 is no limit.
+func parseLimit(args [][]byte) (int, error) {
+	var limit int64
+	var err error
+	for ; len(args) > 0 && err == nil; args = args[2:] {
+		if len(args) == 1 || keyword(args[0]) != "limit" {
+			return 0, errSyntax
+		}
+		limit, err = parseIntIn(args[1], 0, math.MaxInt64, "ERR LIMIT can't be negative")
+	}
+	return cmp.Or(clampInt(limit), math.MaxInt), err
 }

@@ -2,6 +2,7 @@ package reference
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/evictbench/evictbench/internal/resp"
@@ -14,6 +15,7 @@ type set struct {
 	members dict.Dict[struct{}]
 	size    footprint
 	mixed   bool // no longer a small set of integers
+	width   int  // bytes for each integer: enough for the widest so far
 }
 
 const (
@@ -23,7 +25,13 @@ const (
 
 func (s *set) typeName() string { return "set" }
 func (s *set) count() int       { return s.members.Len() }
-func (s *set) memory() int64    { return s.size.estimate(s.count(), 2, 24) }
+
+func (s *set) memory() int64 {
+	if !s.mixed {
+		return 8 + int64(s.count()*s.width)
+	}
+	return s.size.estimate(s.count(), 34)
+}
 
 func (s *set) encoding() string {
 	if !s.mixed {
@@ -33,7 +41,7 @@ func (s *set) encoding() string {
 }
 
 func (s *set) clone() collection {
-	twin := &set{size: s.size, mixed: s.mixed}
+	twin := &set{size: s.size, mixed: s.mixed, width: s.width}
 	twin.fill(s.members.Names())
 	return twin
 }
@@ -49,7 +57,9 @@ func (s *set) add(member []byte) bool {
 	if s.members.Has(member) {
 		return false
 	}
-	if _, isInteger := resp.ParseInt(member); !s.mixed && (!isInteger || s.count() == packedIntegers) {
+	n, isInteger := resp.ParseInt(member)
+	s.width = max(s.width, 2, 1<<bits.Len(uint(bits.Len64(uint64(max(n, ^n)))/8)))
+	if !s.mixed && (!isInteger || s.count() == packedIntegers) {
 		s.fill(s.list())
 		s.mixed = true
 	}

@@ -60,10 +60,11 @@ func (s *settings) parameters() []parameter {
 		fixed("databases", strconv.Itoa(cache.Databases)),
 		fixed("proto-max-bulk-len", strconv.Itoa(resp.MaxBulkBytes)),
 		fixed("maxmemory-clients", "0"),
+		fixed("lazyexpire-nested-arbitrary-keys", "yes"),
 		fixed("timeout", "0"),
 		fixed("save", ""),
 		fixed("appendonly", "no"),
-		fixed("rdbcompression", "no"),
+		fixed("rdbcompression", "yes"),
 		fixed("cluster-enabled", "no"),
 	}
 }

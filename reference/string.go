@@ -16,8 +16,6 @@ func stringCommands() []commandSpec {
 		{"substr", 4, reads, getrange},
 		{"append", 3, adds, appendString},
 		{"setrange", 4, adds, setrange},
-		{"getbit", 3, reads, getbit},
-		{"setbit", 4, adds, setbit},
 	}
 }
 
@@ -145,11 +143,7 @@ func getrange(c *Session, args [][]byte) error {
 	if err != nil {
 		return err
 	}
-	// Unlike in a list, an end before the start of the value means its first byte.
-	if r.last < -int64(len(text)) && (r.first >= 0 || r.first <= r.last) {
-		r.last = 0
-	}
-	from, to := r.within(len(text))
+	from, to := r.withinString(len(text))
 	c.replyBytes(text[from:to])
 	return nil
 }
@@ -160,7 +154,8 @@ func (c *Session) editString(key []byte, o *object, size int) *object {
 	if o == nil {
 		o = c.updateString(key, nil, nil)
 	}
-	o.text, o.form = append(o.text, make([]byte, max(size-len(o.text), 0))...), edited
+	o.reserve(size)
+	o.text = append(o.text, make([]byte, max(size-len(o.text), 0))...)
 	return o
 }
 
@@ -174,7 +169,8 @@ func appendString(c *Session, args [][]byte) error {
 	case o == nil:
 		o = c.updateString(args[1], nil, args[2])
 	default:
-		o.text, o.form = append(text, args[2]...), edited
+		o.reserve(len(text) + len(args[2]))
+		o.text = append(o.text, args[2]...)
 	}
 	c.changed(o, eventString, "append")
 	c.replyCount(len(o.text))
@@ -203,48 +199,5 @@ func setrange(c *Session, args [][]byte) error {
 		c.changed(o, eventString, "setrange")
 	}
 	c.replyCount(len(text))
-	return nil
-}
-
-// parseBit returns the byte that holds a bit, and the bit's mask.
-func parseBit(arg []byte) (index int, mask byte, err error) {
-	offset, err := parseIntIn(arg, 0, 8*resp.MaxBulkBytes-1, "ERR bit offset is not an integer or out of range")
-	return int(offset / 8), 0x80 >> (offset % 8), err
-}
-
-func getbit(c *Session, args [][]byte) error {
-	index, mask, err := parseBit(args[2])
-	if err != nil {
-		return err
-	}
-	_, text, err := asString(c.read(args[1]))
-	if err == nil {
-		c.replyFlag(index < len(text) && text[index]&mask != 0)
-	}
-	return err
-}
-
-func setbit(c *Session, args [][]byte) error {
-	index, mask, err := parseBit(args[2])
-	if err != nil {
-		return err
-	}
-	bit, err := parseIntIn(args[3], 0, 1, "ERR bit is not an integer or out of range")
-	if err != nil {
-		return err
-	}
-	o, text, err := asString(c.write(args[1]))
-	if err != nil {
-		return err
-	}
-	o = c.editString(args[1], o, index+1)
-	wasSet := o.text[index]&mask != 0
-	if wasSet != (bit == 1) {
-		o.text[index] ^= mask
-	}
-	if wasSet != (bit == 1) || index >= len(text) {
-		c.changed(o, eventString, "setbit")
-	}
-	c.replyFlag(wasSet)
 	return nil
 }

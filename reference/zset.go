@@ -15,6 +15,8 @@ func sortedSetCommands() []commandSpec {
 		{"zrem", -3, writes, zrem},
 		{"zpopmin", -2, writes, zpop(false)},
 		{"zpopmax", -2, writes, zpop(true)},
+		{"zmpop", -4, writes, popFirst("max", "min", takeEntries)},
+		{"zrandmember", -2, reads, zrandmember},
 		{"zcard", 2, reads, countOf[sortedSet]},
 		{"zscore", 3, reads, zscore},
 		{"zmscore", -3, reads, zscore},
@@ -33,6 +35,10 @@ func sortedSetCommands() []commandSpec {
 		{"zremrangebyrank", 4, writes, zremrange(byRank)},
 		{"zremrangebyscore", 4, writes, zremrange(byScore)},
 		{"zremrangebylex", 4, writes, zremrange(byName)},
+		{"zunion", -3, reads, combineSortedSets(union)},
+		{"zinter", -3, reads, combineSortedSets(intersection)},
+		{"zdiff", -3, reads, combineSortedSets(difference)},
+		{"zintercard", -3, reads, zintercard},
 		{"zunionstore", -4, adds, storeSortedSets(union)},
 		{"zinterstore", -4, adds, storeSortedSets(intersection)},
 		{"zdiffstore", -4, adds, storeSortedSets(difference)},
@@ -205,6 +211,29 @@ func zscore(c *Session, args [][]byte) error {
 	for _, member := range args[2:] {
 		c.replyScore(z, member)
 	}
+	return nil
+}
+
+func zrandmember(c *Session, args [][]byte) error {
+	count, withScores, err := parseDrawOptions(args[2:], "withscores")
+	if err != nil {
+		return err
+	}
+	_, z, err := as[sortedSet](c.read(args[1]))
+	if err != nil {
+		return err
+	}
+	names := draw(&z.entries, c.engine.random, count)
+	if len(args) == 2 {
+		c.replyFirst(names)
+		return nil
+	}
+	entries := make([]ranking.Entry, len(names))
+	for i, name := range names {
+		score, _ := z.score([]byte(name))
+		entries[i] = ranking.Entry{Member: name, Score: score}
+	}
+	c.replyEntries(entries, withScores)
 	return nil
 }
 

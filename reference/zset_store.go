@@ -13,31 +13,53 @@ type weightedSource struct {
 	weight float64
 }
 
-// combination is a request of ZUNIONSTORE, ZINTERSTORE or ZDIFFSTORE.
+// combination is a request of ZUNION, ZINTER, ZDIFF or their kin.
 type combination struct {
 	op        setOperation
 	sources   []weightedSource
 	aggregate string
+
+	replying, withScores bool // only a result that is not stored takes WITHSCORES
 }
 
-func (b *combination) lookUp(c *Session, keys [][]byte) error {
-	for _, key := range keys {
+// lookUp takes a number of keys and the keys, and returns the arguments after them.
+func (b *combination) lookUp(c *Session, args [][]byte) (options [][]byte, err error) {
+	count, err := parseInt(args[0])
+	switch args = args[1:]; {
+	case err != nil:
+		return nil, err
+	case count < 1:
+		return nil, errorf("at least 1 input key is needed for '%s' command", c.command.name)
+	case count > int64(len(args)):
+		return nil, errSyntax
+	}
+	for _, key := range args[:count] {
 		source := weightedSource{new(set), 1}
 		if o := c.read(key); o != nil {
 			var ok bool
 			if source.members, ok = o.items.(members); !ok {
-				return errWrongType
+				return nil, errWrongType
 			}
 		}
 		b.sources = append(b.sources, source)
 	}
-	return nil
+	return args[count:], nil
+}
+
+func (b *combination) parse(c *Session, args [][]byte) error {
+	options, err := b.lookUp(c, args)
+	if err != nil {
+		return err
+	}
+	return b.parseOptions(options)
 }
 
 func (b *combination) parseOptions(args [][]byte) error {
 	for len(args) > 0 {
 		option := keyword(args[0])
 		switch args = args[1:]; {
+		case option == "withscores" && b.replying:
+			b.withScores = true
 		case b.op == difference:
 			return errSyntax
 		case option == "weights" && len(args) >= len(b.sources):
@@ -112,23 +134,36 @@ func (b *combination) result() *sortedSet {
 
 func storeSortedSets(op setOperation) handler {
 	return func(c *Session, args [][]byte) error {
-		count, err := parseInt(args[2])
-		switch rest := args[3:]; {
-		case err != nil:
-			return err
-		case count < 1:
-			return errorf("at least 1 input key is needed for '%s' command", c.command.name)
-		case count > int64(len(rest)):
-			return errSyntax
-		}
 		b := combination{op: op}
-		if err := b.lookUp(c, args[3:3+count]); err != nil {
-			return err
+		err := b.parse(c, args[2:])
+		if err == nil {
+			c.storeResult(args[1], b.result(), eventSortedSet, c.command.name)
 		}
-		if err := b.parseOptions(args[3+count:]); err != nil {
-			return err
-		}
-		c.storeResult(args[1], b.result(), eventSortedSet, c.command.name)
-		return nil
+		return err
 	}
+}
+
+func combineSortedSets(op setOperation) handler {
+	return func(c *Session, args [][]byte) error {
+		b := combination{op: op, replying: true}
+		err := b.parse(c, args[1:])
+		if err == nil {
+			result := b.result()
+			c.replyEntries(result.between(0, result.count(), false), b.withScores)
+		}
+		return err
+	}
+}
+
+func zintercard(c *Session, args [][]byte) error {
+	b := combination{op: intersection}
+	options, err := b.lookUp(c, args[1:])
+	if err != nil {
+		return err
+	}
+	limit, err := parseLimit(options)
+	if err == nil {
+		c.replyCount(min(b.result().count(), limit))
+	}
+	return err
 }

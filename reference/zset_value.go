@@ -18,7 +18,7 @@ type sortedSet struct {
 
 func (z *sortedSet) typeName() string { return "zset" }
 func (z *sortedSet) count() int       { return z.entries.Len() }
-func (z *sortedSet) memory() int64    { return z.size.estimate(z.count(), 6, 72) }
+func (z *sortedSet) memory() int64    { return z.size.estimate(z.count(), 72) }
 func (z *sortedSet) encoding() string { return z.size.encodingOr("skiplist") }
 
 func (z *sortedSet) clone() collection {
@@ -46,6 +46,7 @@ func (z *sortedSet) put(member []byte, score float64) {
 	e, found := z.entries.Get(member)
 	if found {
 		z.order.Delete(*e)
+		z.size.payload -= scoreBytes(e.Score)
 	} else {
 		e = &ranking.Entry{Member: string(member)}
 		z.entries.Add(e.Member, e)
@@ -55,6 +56,14 @@ func (z *sortedSet) put(member []byte, score float64) {
 		e.Score = 0 // packing loses the sign
 	}
 	z.order.Insert(*e)
+	z.size.payload += scoreBytes(e.Score)
+}
+
+func scoreBytes(score float64) int64 {
+	if math.Abs(score) < 1<<53 && score == math.Trunc(score) {
+		return packedIntegerBytes(int64(score))
+	}
+	return packedBytes(number.FormatDouble(score))
 }
 
 func (z *sortedSet) remove(member []byte) bool {
@@ -62,6 +71,7 @@ func (z *sortedSet) remove(member []byte) bool {
 	if found {
 		z.order.Delete(*e)
 		z.size.shrink(e.Member)
+		z.size.payload -= scoreBytes(e.Score)
 	}
 	return found
 }

@@ -39,7 +39,7 @@ var jones = crc64.MakeTable(0x95ac9329ac4bc9b5)
 // checksum undoes the two inversions that package crc64 adds.
 func checksum(data []byte) uint64 { return ^crc64.Update(math.MaxUint64, jones, data) }
 
-// Encode returns the payload of a string. It never compresses.
+// Encode returns the payload of a string.
 func Encode(text []byte) []byte {
 	payload := binary.LittleEndian.AppendUint16(appendValue([]byte{stringType}, text), version)
 	return binary.LittleEndian.AppendUint64(payload, checksum(payload))
@@ -53,14 +53,22 @@ func appendValue(dst, text []byte) []byte {
 		return binary.LittleEndian.AppendUint16(append(dst, integer16), uint16(n))
 	case isInteger && n == int64(int32(n)):
 		return binary.LittleEndian.AppendUint32(append(dst, integer32), uint32(n))
-	case len(text) < 1<<6:
-		dst = append(dst, byte(len(text)))
-	case len(text) < 1<<14:
-		dst = binary.BigEndian.AppendUint16(dst, length14<<8|uint16(len(text)))
-	default:
-		dst = binary.BigEndian.AppendUint32(append(dst, length32), uint32(len(text)))
+	case len(text) >= shortestPacked:
+		if packed, worthwhile := compress(text); worthwhile {
+			return append(appendLength(appendLength(append(dst, compressed), len(packed)), len(text)), packed...)
+		}
 	}
-	return append(dst, text...)
+	return append(appendLength(dst, len(text)), text...)
+}
+
+func appendLength(dst []byte, n int) []byte {
+	switch {
+	case n < 1<<6:
+		return append(dst, byte(n))
+	case n < 1<<14:
+		return binary.BigEndian.AppendUint16(dst, length14<<8|uint16(n))
+	}
+	return binary.BigEndian.AppendUint32(append(dst, length32), uint32(n))
 }
 
 // Decode returns a copy of the string in a payload.
@@ -140,29 +148,4 @@ func (in *input) length() int {
 		return 0
 	}
 	return int(n)
-}
-
-// expand undoes LZF, in which each control byte starts either a run of literal
-// bytes or a copy of earlier output.
-func expand(packed []byte, size int) (text []byte, ok bool) {
-	in := input{rest: packed}
-	for len(in.rest) > 0 && len(text) <= size {
-		control := int(in.fixed(1)[0])
-		count := control >> 5
-		if count == 0 {
-			text = append(text, in.take(control+1)...)
-			continue
-		}
-		if count == 7 {
-			count += int(in.fixed(1)[0])
-		}
-		back := (control&0x1f)<<8 + int(in.fixed(1)[0]) + 1
-		if back > len(text) {
-			return nil, false
-		}
-		for range count + 2 {
-			text = append(text, text[len(text)-back])
-		}
-	}
-	return text, !in.bad && len(text) == size
 }

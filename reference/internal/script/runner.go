@@ -36,6 +36,7 @@ type Runner struct{ sandbox *sandbox }
 type outcome struct {
 	result resp.Value
 	err    error
+	broken error // why the sandbox can run no more scripts
 }
 
 // Run returns a script's result, or an error whose text is the error reply. It
@@ -48,8 +49,14 @@ func (r *Runner) Run(ctx context.Context, s *Script, request Request) (resp.Valu
 	}
 	box, finished := r.sandbox, make(chan outcome, 1)
 	go func() {
+		// With its stack full, gopher-lua cannot call the error handler, and panics.
+		done := outcome{broken: errors.New("stack overflow")}
+		defer func() {
+			_ = recover()
+			finished <- done
+		}()
 		result, err := box.run(s, request)
-		finished <- outcome{result, err}
+		done = outcome{result: result, err: err}
 	}()
 	done, cause := supervise(ctx, finished, request.Limit)
 	if cause == nil {
@@ -68,7 +75,7 @@ func supervise(ctx context.Context, finished <-chan outcome, limit time.Duration
 	for {
 		select {
 		case done := <-finished:
-			return done, nil
+			return done, done.broken
 		case <-ctx.Done():
 			return outcome{}, context.Cause(ctx)
 		case <-ticker.C:

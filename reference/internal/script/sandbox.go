@@ -4,13 +4,11 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"strconv"
 	"strings"
 	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 
-	"github.com/evictbench/evictbench/internal/resp"
 	"github.com/evictbench/evictbench/reference/internal/number"
 )
 
@@ -60,6 +58,7 @@ func newSandbox() *sandbox {
 	}
 	b.globals.RawSetString("redis", b.redisLibrary())
 	b.globals.RawSetString("cjson", jsonLibrary(l))
+	b.globals.RawSetString("bit", bitLibrary(l))
 	b.seal()
 	var ctx context.Context
 	ctx, b.stop = context.WithCancel(context.Background())
@@ -89,10 +88,17 @@ func (b *sandbox) mendLibraries() {
 		"tonumber":     toNumber(original(l.G.Global, "tonumber")),
 		"tostring":     toString(original(l.G.Global, "tostring")),
 		"pcall":        protectedCall(original(l.G.Global, "pcall")),
+		concatName:     concat,
 	})
-	l.SetFuncs(stringLibrary, map[string]lua.LGFunction{"rep": boundedRep(original(stringLibrary, "rep"))})
+	l.SetFuncs(stringLibrary, map[string]lua.LGFunction{
+		"rep":    boundedRep(original(stringLibrary, "rep")),
+		"byte":   firstByte(original(stringLibrary, "byte")),
+		"upper":  changeCase('a'),
+		"lower":  changeCase('A'),
+		"format": format,
+	})
 	tableLibrary := l.GetGlobal("table").(*lua.LTable)
-	l.SetFuncs(tableLibrary, map[string]lua.LGFunction{"insert": b.unlessView(original(tableLibrary, "insert"))})
+	l.SetFuncs(tableLibrary, map[string]lua.LGFunction{"insert": b.unlessView(original(tableLibrary, "insert")), "concat": tableConcat})
 	mathLibrary := l.SetFuncs(l.GetGlobal("math").(*lua.LTable), map[string]lua.LGFunction{"random": b.randomNumber, "randomseed": b.randomSeed})
 	mathLibrary.RawSetString("huge", lua.LNumber(math.Inf(1)))
 
@@ -173,14 +179,6 @@ func toString(original lua.LGFunction) lua.LGFunction {
 	}
 }
 
-// formatNumber is Lua's %.14g.
-func formatNumber(n lua.LNumber) string {
-	if f := float64(n); !math.IsInf(f, 0) && !math.IsNaN(f) {
-		return strconv.FormatFloat(f, 'g', 14, 64)
-	}
-	return number.FormatDouble(float64(n))
-}
-
 // protectedCall is pcall, which on Redis returns a command's error as text.
 func protectedCall(original lua.LGFunction) lua.LGFunction {
 	return func(l *lua.LState) int {
@@ -191,15 +189,6 @@ func protectedCall(original lua.LGFunction) lua.LGFunction {
 			}
 		}
 		return results
-	}
-}
-
-func boundedRep(original lua.LGFunction) lua.LGFunction {
-	return func(l *lua.LState) int {
-		if float64(len(l.CheckString(1)))*float64(l.CheckNumber(2)) > resp.MaxBulkBytes {
-			l.RaiseError("string is over the limit of 512 MiB")
-		}
-		return original(l)
 	}
 }
 

@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	// maxSourceBytes also bounds the depth to which the compiler recurses.
 	maxSourceBytes = 1 << 20
 	chunkName      = "user_script"
 )
@@ -105,6 +104,9 @@ func Compile(source []byte) (*Script, error) {
 		source = source[bytes.IndexByte(source, '\n'):] // the line stays, for line numbers
 	}
 	statements, err := parse.Parse(bytes.NewReader(source), chunkName)
+	if err == nil {
+		err = prepare(statements)
+	}
 	if err == nil {
 		s.code, err = lua.Compile(statements, chunkName)
 	}
