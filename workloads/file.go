@@ -29,6 +29,7 @@ func parseWorkload(name, text string) (*Workload, error) {
 		Rate:        d.plainNumber(top["rate"], defaultRate, minRate, maxRate),
 		Requests:    int64(d.count(top["requests"], defaultRequests, 1e15)),
 		Warmup:      time.Duration(d.amount(top["warmup"], "0", parseMillis)) * time.Millisecond,
+		timed:       top["rate"].node != nil,
 	}
 	d.require(top["groups"], "a workload")
 	items := d.list(top["groups"])

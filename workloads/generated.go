@@ -101,7 +101,7 @@ func (s *generated) expand(call *Call, now time.Duration) {
 }
 
 func (s *generated) summary() Summary {
-	summary := Summary{Name: s.w.Name, Format: "workload", Keys: int(s.keys), Unmodelled: s.unmodelled}
+	summary := Summary{Name: s.w.Name, Format: "workload", Timed: s.w.timed, Keys: int(s.keys), Unmodelled: s.unmodelled}
 	for _, c := range s.w.commands {
 		var assumed string
 		switch {

@@ -62,6 +62,15 @@ func TestAStreamIsThePreloadAndThenTheRequestsAtTheRate(t *testing.T) {
 	wantShare(t, "the pinned group", requests[100:], 0.05, func(r Request) bool { return r.Key < 100 })
 }
 
+func TestAStreamIsTimedOnlyIfARateWasGiven(t *testing.T) {
+	timed := func(name string, rate float64) bool {
+		return preset(t, name, Overrides{Rate: rate}).Stream(1).Summary().Timed
+	}
+	if assumed, flag, file := timed("zipf", 0), timed("zipf", 5), timed("twitter-4", 0); assumed || !flag || !file {
+		t.Errorf("timed with no rate: %v, by an override: %v, by the file: %v", assumed, flag, file)
+	}
+}
+
 func TestSizesAndTTLsFollowTheirDistributions(t *testing.T) {
 	// Each maps a value to the share of keys at or below it.
 	for spec, atMost := range map[string]map[int]float64{

@@ -15,6 +15,7 @@ func (w *Workload) override(o Overrides) error {
 		return fmt.Errorf("the number of requests must be above 0, not %d", o.Requests)
 	}
 	w.Rate, w.Requests = cmp.Or(o.Rate, w.Rate), cmp.Or(o.Requests, w.Requests)
+	w.timed = w.timed || o.Rate != 0
 	if o.ValueSize > 0 {
 		for _, g := range w.groups {
 			g.valueSize = quantity{fixed: int64(o.ValueSize)}

@@ -18,6 +18,7 @@ import (
 // The first covers the bytes that load sends, the second what simulate plays.
 var pinnedStreams = map[string]string{
 	"cache-aside":              "eb09e3d746f5fc9f ef515d7b1cc69d7f",
+	"get-set":                  "03501cc780bb355e 1b00ca0b0f1b9874",
 	"pinned-and-cache":         "871329f808145650 f380b486fd7598bd",
 	"session-store":            "7800eecaeca14325 9be536d0d004fb0f",
 	"twitter-14":               "6605f3d95c8cfbdd 067de583a28c20c0",

@@ -40,6 +40,7 @@ type Workload struct {
 	Requests    int64         // commands in its Stream, after the preload
 	Warmup      time.Duration // how long a load test should run before it measures
 
+	timed    bool // Rate was given, not assumed
 	groups   []*group
 	commands []*command
 	mix      draw.Choice // of commands
