@@ -82,3 +82,26 @@ soak: servers
 .PHONY: bench-load
 bench-load: build servers
 	go run ./tools/benchload
+
+# The studies behind docs/expiry-and-eviction.md. Those that count keys and hits run
+# side by side. Those that judge CPU and latency run one at a time, and need a quiet machine.
+COUNTING_STUDIES = lfu-counter scan-resistance ttl-overhead policy-advice
+TIMED_STUDIES = lru-approximation expiry-lag priority-eviction expiry-storm
+STUDY_TARGETS = reference redis-8.8=spawn:$(REDIS_88) valkey-9.1=spawn:$(VALKEY_91)
+
+.PHONY: studies timed-studies study-docs
+
+studies: build
+	$(MAKE) -j $(addprefix study/,$(COUNTING_STUDIES))
+	$(MAKE) timed-studies
+
+timed-studies: build
+	$(MAKE) -j1 $(addprefix study/,$(TIMED_STUDIES))
+	$(MAKE) study-docs
+
+study/%: $(REDIS_88) $(VALKEY_91)
+	./bench experiment $* $(STUDY_TARGETS) --out results/published/experiment-$*.json > /dev/null
+
+study-docs:
+	go run ./tools/publish
+	go run ./tools/studydocs docs/expiry-and-eviction.md results/published/experiment-*.json

@@ -117,10 +117,12 @@ func experimentCharts(runs []Run) (charts []Chart, columns int) {
 			common = append(common, same[0])
 			continue
 		}
-		for i, chart := range same {
-			chart.Title = targets[title][i] + ": " + title
-			charts = append(charts, chart)
+		row := make([]*Chart, len(same))
+		for i := range same {
+			same[i].Title, row[i] = targets[title][i]+": "+title, &same[i]
 		}
+		shareScale(row)
+		charts = append(charts, same...)
 	}
 	return append(charts, common...), min(max(columns, 2), 4)
 }
