@@ -1,22 +1,19 @@
 package workloads
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"compress/gzip"
+	"errors"
+	"fmt"
 	"io"
-	"os"
-
-	"github.com/klauspost/compress/zstd"
-
-	"github.com/evictbench/evictbench/workloads/internal/intern"
+	"slices"
+	"strconv"
+	"strings"
 )
 
 // TraceOptions say how to read a trace. The zero value suits most.
 type TraceOptions struct {
 	Format    string            // one of TraceFormats; by default the name or first line decides
-	Columns   map[string]string // for a table: key, time, op, size, ttl... to the file's own name for it
+	Columns   map[string]string // for a table: key, time, op, size, ttl... to the file's own name or number for it
 	TimeUnit  string            // of a table's times: s, ms, us or ns
 	Rate      float64           // requests a second, for a trace without times; by default 10,000
 	ValueSize int               // for a key whose size the trace does not give
@@ -25,63 +22,177 @@ type TraceOptions struct {
 	Stdin     io.Reader         // what the path "-" reads; by default os.Stdin
 }
 
+const (
+	formatMonitor = "monitor"
+	formatCSV     = "csv"
+	formatTSV     = "tsv"
+	formatKeys    = "keys"
+	formatTwitter = "twitter"
+	formatMeta    = "meta"
+	formatARC     = "arc"
+	formatOracle  = "oracleGeneral"
+)
+
 // TraceFormats returns the values of TraceOptions.Format.
-func TraceFormats() []string { return []string{"keys"} }
+func TraceFormats() []string {
+	return []string{formatMonitor, formatCSV, formatTSV, formatKeys, formatTwitter, formatMeta, formatARC, formatOracle}
+}
 
 // OpenTrace opens a trace that is plain, gzip or zstd. Any error is an [*InputError].
 func OpenTrace(path string, o TraceOptions) (*Stream, error) {
-	file := io.NopCloser(cmp.Or[io.Reader](o.Stdin, os.Stdin))
-	if path != "-" {
-		var err error
-		if file, err = os.Open(path); err != nil {
-			return nil, inputError(path, 0, err)
-		}
+	t := &trace{TraceOptions: o, path: path, unmodelled: map[string]int64{}}
+	if err := t.checkOptions(); err != nil {
+		return nil, t.fault(0, err)
 	}
-	buffered := bufio.NewReader(file)
-	var r io.Reader = buffered
-	var err error
-	if magic, _ := buffered.Peek(4); bytes.HasPrefix(magic, []byte("\x1f\x8b")) {
-		r, err = gzip.NewReader(r)
-	} else if string(magic) == "\x28\xb5\x2f\xfd" {
-		r, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
-	}
+	file, err := openTraceFile(path, o.Stdin)
 	if err != nil {
+		return nil, t.fault(0, err)
+	}
+	if err := t.start(file); err != nil {
 		file.Close()
-		return nil, inputError(path, 0, err)
+		return nil, t.fault(0, err)
 	}
-	return &Stream{closer: file, limit: o.Requests, source: &keyList{
-		name: path, lines: bufio.NewScanner(withoutBOM(r)), ids: intern.New(),
-		clock: newMetronome(cmp.Or(o.Rate, defaultRate)), size: uint32(cmp.Or(o.ValueSize, defaultValueSize)),
-	}}, nil
+	return &Stream{source: t, closer: file, limit: o.Requests}, nil
 }
 
-type keyList struct {
-	name  string
-	lines *bufio.Scanner
-	ids   *intern.Table
-	keys  uint32
-	clock metronome
-	size  uint32
+// A trace holds what the readers of all formats share.
+type trace struct {
+	TraceOptions
+	path   string
+	reader traceReader
+	lines  *lineReader // nil for a binary format
+	clock  *traceClock // nil if the trace has no times
+	sized  bool        // the format has sizes
+	writes bool        // the format tells reads from writes
+
+	keys       uint32
+	started    bool // a request has been read
+	beyond     bool // the reader has looked ahead, past TraceOptions.Requests
+	assumed    []string
+	unmodelled map[string]int64
 }
 
-func (k *keyList) read(batch []Request) (n int, err error) {
-	for n < len(batch) {
-		if !k.lines.Scan() {
-			if err := k.lines.Err(); err != nil {
-				return n, inputError(k.name, 0, err)
-			}
-			return n, io.EOF
+type traceReader interface {
+	read(batch []Request) (int, error)
+	// assumptions returns those that depend on how much has been read.
+	assumptions() []string
+}
+
+func (t *trace) checkOptions() error {
+	if t.Format != "" {
+		i := slices.IndexFunc(TraceFormats(), func(name string) bool { return strings.EqualFold(name, t.Format) })
+		if i < 0 {
+			return fmt.Errorf("%s is not a trace format: use one of %s", show(t.Format), strings.Join(TraceFormats(), ", "))
 		}
-		if key := bytes.TrimSpace(k.lines.Bytes()); len(key) > 0 {
-			id := k.ids.ID(key, k.keys)
-			if id == k.keys {
-				k.keys++
-			}
-			batch[n] = Request{Time: k.clock.next(), Key: id, KeySize: uint16(len(key)), ValueSize: k.size, Fill: true}
-			n++
-		}
+		t.Format = TraceFormats()[i]
 	}
-	return n, nil
+	if t.TimeUnit = strings.ToLower(t.TimeUnit); t.TimeUnit != "" && timeUnitNames[t.TimeUnit] == 0 {
+		return fmt.Errorf("%s is not a time unit: use s, ms, us or ns", show(t.TimeUnit))
+	}
+	if t.Requests < 0 {
+		return fmt.Errorf("the number of requests cannot be %d", t.Requests)
+	}
+	return checkRateAndSize(t.Rate, t.ValueSize)
 }
 
-func (k *keyList) summary() Summary { return Summary{Name: k.name, Format: "keys", Keys: int(k.keys)} }
+// start picks the reader, and checks that the options suit it.
+func (t *trace) start(file io.Reader) error {
+	data, err := decompressed(file)
+	if err != nil {
+		return err
+	}
+	if t.Format = cmp.Or(t.Format, formatByName(t.path)); t.Format == formatOracle {
+		t.reader = newOracleReader(t, data)
+	} else if err := t.startText(data); err != nil {
+		return err
+	}
+	table := t.Format == formatCSV || t.Format == formatTSV || t.Format == formatMeta || t.Format == formatTwitter
+	switch {
+	case len(t.Columns) > 0 && !table:
+		return fmt.Errorf("--columns is for a table, and this trace's format is %s", t.Format)
+	case t.TimeUnit != "" && (!table || t.clock == nil):
+		return errors.New("--time-unit is for a table with a time column, which this trace is not")
+	case t.Literal && !t.writes:
+		return errors.New("--literal fills no miss, and this trace has no writes, so every read would miss")
+	}
+	t.assumeTimesAndSizes()
+	return nil
+}
+
+func (t *trace) assumeTimesAndSizes() {
+	if t.clock == nil {
+		t.assume("The trace has no times: requests come evenly, %s a second (--rate).", strconv.FormatFloat(t.rate(), 'f', -1, 64))
+	} else if t.Rate > 0 {
+		t.assume("The trace has its own times, so --rate does not change them.")
+	}
+	if !t.sized {
+		t.assume("The trace has no sizes: every value takes %d bytes (--value-size).", t.valueSize())
+	}
+	if !t.writes {
+		t.assume("Every request is a read, and a miss stores the key.")
+	}
+}
+
+func (t *trace) rate() float64     { return cmp.Or(t.Rate, defaultRate) }
+func (t *trace) valueSize() uint32 { return uint32(cmp.Or(t.ValueSize, defaultValueSize)) }
+
+func (t *trace) assume(format string, args ...any) { t.note(fmt.Sprintf(format, args...)) }
+
+// note adds a sentence to Summary.Assumed, once.
+func (t *trace) note(sentence string) {
+	if !t.beyond && !slices.Contains(t.assumed, sentence) {
+		t.assumed = append(t.assumed, sentence)
+	}
+}
+
+// leaveOut counts a command that is not modelled.
+func (t *trace) leaveOut(name []byte, count int64) {
+	const mostNames, longestName = 500, 40
+	if t.beyond {
+		return
+	}
+	_, seen := t.unmodelled[string(name)]
+	odd := func(c byte) bool { return c < ' ' || c > '~' }
+	if !seen && (len(t.unmodelled) >= mostNames || len(name) == 0 || len(name) > longestName || slices.ContainsFunc(name, odd)) {
+		name = []byte("(other)")
+	}
+	t.unmodelled[string(name)] += count
+}
+
+// fault makes an InputError of an error that is not yet one.
+func (t *trace) fault(line int, err error) error {
+	if _, ok := errors.AsType[*InputError](err); ok {
+		return err
+	}
+	return inputError(t.path, line, err)
+}
+
+// faultf reports a fault in the line that was read last.
+func (t *trace) faultf(format string, args ...any) error {
+	return t.fault(t.lines.number, fmt.Errorf(format, args...))
+}
+
+var errNoRequests = errors.New("the trace holds no requests")
+
+func (t *trace) read(batch []Request) (int, error) {
+	n, err := t.reader.read(batch)
+	t.started = t.started || n > 0
+	switch {
+	case t.keys > maxKeyIDs:
+		return 0, t.fault(0, errTooManyKeys)
+	case err == nil, errors.Is(err, io.EOF) && t.started:
+		return n, err
+	case !errors.Is(err, io.EOF):
+		return n, t.fault(0, err)
+	case len(t.unmodelled) > 0:
+		return 0, t.fault(0, fmt.Errorf("%w, only commands that are not modelled", errNoRequests))
+	}
+	return 0, t.fault(0, errNoRequests)
+}
+
+func (t *trace) summary() Summary {
+	return Summary{
+		Name: t.path, Format: t.Format, Timed: t.clock != nil, Keys: int(t.keys), Unmodelled: t.unmodelled,
+		Assumed: slices.Concat(t.assumed, t.reader.assumptions(), t.clock.assumptions()),
+	}
+}

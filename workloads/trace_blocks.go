@@ -1,0 +1,135 @@
+package workloads
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/evictbench/evictbench/workloads/internal/intern"
+)
+
+// numberedKeySize is the length of a key's name where the trace has only a number for it.
+const numberedKeySize = 12
+
+// An arcReader reads lines of "start count ignored number": count blocks from start.
+type arcReader struct {
+	*trace
+	ids         *intern.Table
+	pace        metronome
+	fields      [][]byte
+	block, left uint64
+}
+
+func newARCReader(t *trace) *arcReader {
+	return &arcReader{trace: t, ids: intern.New(), pace: newMetronome(t.rate())}
+}
+
+func (a *arcReader) read(batch []Request) (int, error) {
+	for n := range batch {
+		for a.left == 0 {
+			if err := a.nextLine(); err != nil {
+				return n, err
+			}
+		}
+		id := a.ids.NumberID(a.block, a.keys)
+		if id == a.keys {
+			a.keys++
+		}
+		batch[n] = Request{Time: a.pace.next(), Key: id, KeySize: numberedKeySize, ValueSize: a.valueSize(), Fill: true}
+		a.block++
+		a.left--
+	}
+	return len(batch), nil
+}
+
+func (a *arcReader) nextLine() error {
+	line, err := a.lines.next()
+	if err != nil {
+		return err
+	}
+	if a.fields = appendWords(a.fields[:0], line); len(a.fields) == 4 {
+		block, blockOK := parseWhole(a.fields[0])
+		count, countOK := parseWhole(a.fields[1])
+		if blockOK && countOK {
+			if count > maxRepeatsInLine {
+				return a.faultf("a line stands for at most %d requests, not %d", maxRepeatsInLine, count)
+			}
+			a.block, a.left = block, count
+			return nil
+		}
+	}
+	if isEmptyRow(line) {
+		return nil
+	}
+	return a.faultf("%s is not a line of an ARC trace, which has four numbers", show(bytes.TrimSpace(line)))
+}
+
+func (a *arcReader) assumptions() []string { return nil }
+
+// appendWords splits at runs of spaces and tabs.
+func appendWords(words [][]byte, line []byte) [][]byte {
+	start := 0
+	for i, c := range line {
+		if c == ' ' || c == '\t' {
+			if i > start {
+				words = append(words, line[start:i])
+			}
+			start = i + 1
+		}
+	}
+	if start < len(line) {
+		words = append(words, line[start:])
+	}
+	return words
+}
+
+// An oracleReader reads libCacheSim's records: seconds in 4 bytes, the key in
+// 8, its size in 4, and the number of its next access in 8.
+type oracleReader struct {
+	*trace
+	data    *bufio.Reader
+	ids     *intern.Table
+	records int64
+}
+
+const oracleRecord = 24
+
+func newOracleReader(t *trace, data io.Reader) *oracleReader {
+	t.clock, t.sized = &traceClock{}, true
+	return &oracleReader{trace: t, data: bufio.NewReaderSize(data, traceBuffer), ids: intern.New()}
+}
+
+func (o *oracleReader) read(batch []Request) (n int, err error) {
+	data, err := o.data.Peek(min(len(batch), traceBuffer/oracleRecord) * oracleRecord)
+	for ; len(data) >= oracleRecord; data, n = data[oracleRecord:], n+1 {
+		o.records++
+		size := binary.LittleEndian.Uint32(data[12:])
+		// No trace has 2^48 requests, while any text in this field is more than that.
+		if next := int64(binary.LittleEndian.Uint64(data[16:])); next < -2 || next >= 1<<48 && next != 1<<63-1 {
+			return n, fmt.Errorf("record %d is not oracleGeneral: its next access is %d", o.records, next)
+		} else if size > maxValueSize {
+			size = maxValueSize
+			o.assume("A value above 512mb, which no server accepts, is taken as 512mb.")
+		}
+		now, err := o.clock.at(int64(binary.LittleEndian.Uint32(data)) * int64(time.Second))
+		if err != nil {
+			return n, fmt.Errorf("record %d: %w", o.records, err)
+		}
+		id := o.ids.NumberID(binary.LittleEndian.Uint64(data[4:]), o.keys)
+		if id == o.keys {
+			o.keys++
+		}
+		batch[n] = Request{Time: now, Key: id, KeySize: numberedKeySize, ValueSize: size, Fill: true}
+	}
+	if errors.Is(err, io.EOF) && len(data) > 0 {
+		return n, fmt.Errorf("record %d has %d of its %d bytes: the file is cut short, or is not oracleGeneral", o.records+1, len(data), oracleRecord)
+	}
+	_, _ = o.data.Discard(n * oracleRecord) // they are in the buffer
+	return n, err
+}
+
+func (o *oracleReader) assumptions() []string { return nil }

@@ -1,0 +1,174 @@
+package workloads
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxTitleLines is how many lines may stand above a header or the first request.
+const maxTitleLines = 30
+
+var (
+	monitorLine   = regexp.MustCompile(`^\s*\+?\d+[.,]\d+ \[\d+ `)
+	buriedMonitor = regexp.MustCompile(`\d+\.\d+ \[\d+ \S+\] \\?"`)
+	monitorAlone  = regexp.MustCompile(`^(\+?OK\s*$|(\(error\) |-)?(NOAUTH|NOPERM|ERR) |Could not connect to )`)
+	twitterLine   = regexp.MustCompile(`(?i)^"?\d[\d.]*"? *([,;\t]).+([,;\t] *"?[\d.]+"? *){3}[,;\t] *"?[a-z]+"? *[,;\t] *"?\d[\d.]*"?[\s,;]*$`)
+	arcLine       = regexp.MustCompile(`^\s*\d+(\s+\d+){3}\s*$`)
+	jsonLine      = regexp.MustCompile(`^\s*(\[?\s*\{\s*"[^"]*"\s*:|[\[{]\s*$|\[\s*"[^"]*"\s*,)`)
+)
+
+// formatByName knows the names that mean one format. A .csv may be any of several.
+func formatByName(path string) string {
+	parts := strings.Split(strings.ToLower(filepath.Base(path)), ".")
+	for _, part := range slices.Backward(parts[1:]) {
+		switch part {
+		case "oraclegeneral":
+			return formatOracle
+		case "lis":
+			return formatARC
+		case "txt", "csv", "tsv", "log":
+			return ""
+		}
+	}
+	return ""
+}
+
+// startText picks the reader of a trace that is made of lines.
+func (t *trace) startText(data io.Reader) (err error) {
+	t.lines = newLineReader(withoutBOM(data))
+	if err := t.lines.err; err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if err := checkIsText(t.lines.unread); err != nil {
+		return err
+	}
+	head := t.lines.head()
+	if len(head) == 0 && t.lines.err != nil {
+		return errNoRequests
+	}
+	chosen := t.Format != ""
+	if !chosen {
+		if t.Format, err = t.detect(head); err != nil {
+			return err
+		}
+	}
+	switch t.Format {
+	case formatMonitor:
+		t.skipTitle(head, firstMatch(head, monitorLine))
+		t.reader = newFiller(t, newMonitorReader(t))
+	case formatARC:
+		t.skipTitle(head, firstMatch(head, arcLine))
+		t.reader = newARCReader(t)
+	case formatKeys:
+		t.reader, err = newKeyList(t, head, chosen)
+	default:
+		var table *tableReader
+		if table, err = newTableReader(t, head); err == nil {
+			t.reader = newFiller(t, table)
+		}
+	}
+	return err
+}
+
+func checkIsText(start []byte) error {
+	for magic, kind := range map[string]string{
+		"PK\x03\x04": "a zip file or a workbook", "\xd0\xcf\x11\xe0": "a workbook", "\xfd7zXZ\x00": "an xz file", "BZh91AY": "a bzip2 file",
+		"\x04\x22\x4d\x18": "an lz4 file", "\x1f\x8b\x08": "compressed twice", "\x28\xb5\x2f\xfd": "compressed twice",
+	} {
+		if bytes.HasPrefix(start, []byte(magic)) {
+			return fmt.Errorf("this is %s: unpack it or save it as CSV, since a trace is plain, gzip or zstd", kind)
+		}
+	}
+	if bytes.IndexByte(start, 0) >= 0 {
+		return errors.New("this is not text, since it holds zero bytes: for a binary trace give --trace-format oracleGeneral, and save UTF-16 with a byte-order mark or as UTF-8")
+	}
+	return nil
+}
+
+// detect names the format of the first lines. Any text is a list of keys, so
+// that is the answer only if the lines look like nothing else.
+func (t *trace) detect(head []headLine) (string, error) {
+	if len(head) == 0 {
+		return formatKeys, nil
+	}
+	if firstMatch(head, monitorLine) >= 0 || len(head) == 1 && monitorAlone.MatchString(head[0].text) {
+		return formatMonitor, nil
+	}
+	if i := firstMatch(head, buriedMonitor); i >= 0 {
+		return "", t.fault(head[i].number, errors.New("this is MONITOR's output with quotes or text around it: capture with plain `redis-cli monitor > FILE`"))
+	}
+	if jsonLine.MatchString(head[0].text) {
+		return "", t.fault(head[0].number, errors.New("this looks like JSON: convert it to CSV, or give --trace-format keys if each line is a key"))
+	}
+	header, found := findHeader(head, t.Columns)
+	switch {
+	case found && header.has(colCount) && header.has(colKeySize) && header.has(colOp):
+		return formatMeta, nil
+	case found:
+		return formatCSV, nil
+	case firstMatch(head, twitterLine) >= 0:
+		return formatTwitter, nil
+	case len(t.Columns) > 0:
+		return formatCSV, nil
+	case firstMatch(head, arcLine) >= 0:
+		return formatARC, nil
+	case mostlyDivided(head):
+		return formatCSV, nil // which fails, with advice
+	}
+	return formatKeys, nil
+}
+
+// firstMatch returns the index of the first line that matches, below any title, or -1.
+func firstMatch(head []headLine, pattern *regexp.Regexp) int {
+	return slices.IndexFunc(head[:min(len(head), maxTitleLines+1)], func(l headLine) bool { return pattern.MatchString(l.text) })
+}
+
+// mostlyDivided reports whether most lines have several fields.
+func mostlyDivided(head []headLine) bool {
+	divided := 0
+	for _, line := range head {
+		if slices.ContainsFunc([]byte(",;\t "), func(separator byte) bool { return len(splitHeadLine(line.text, separator)) > 1 }) {
+			divided++
+		}
+	}
+	return 2*divided > len(head)
+}
+
+// skipTitle skips the lines above head[first], and says so.
+func (t *trace) skipTitle(head []headLine, first int) {
+	if first < 0 {
+		return
+	}
+	t.lines.skipThrough(head[first].number - 1)
+	title := slices.DeleteFunc(slices.Clone(head[:first]), func(l headLine) bool {
+		return t.Format == formatMonitor && isMonitorChatter([]byte(l.text))
+	})
+	if len(title) > 0 {
+		t.assume("What stands above line %d is a title, and is left out: %s.", head[first].number, show(title[0].text))
+	}
+}
+
+// commonSeparator guesses the separator of a table that has no header.
+func commonSeparator(head []headLine) byte {
+	var best byte
+	most := len(head) / 2
+	for _, separator := range []byte(tableSeparators) {
+		lines := 0
+		for _, line := range head {
+			if strings.IndexByte(line.text, separator) >= 0 {
+				lines++
+			}
+		}
+		if lines > most && (separator != ' ' || best == 0) {
+			best, most = separator, lines
+		}
+	}
+	return cmp.Or(best, ',')
+}

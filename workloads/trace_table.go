@@ -1,0 +1,310 @@
+package workloads
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A tableReader reads CSV and TSV, and Twitter's and Meta's traces, which are tables too.
+type tableReader struct {
+	*trace
+	header  tableHeader
+	rows    *rowReader
+	cells   [][]byte
+	numbers numberReader
+	times   timeReader
+	pace    metronome
+
+	sizeUnit int64
+	ttlUnit  time.Duration
+	// showsMisses means that a read's size is 0 if it missed.
+	showsMisses bool
+
+	opName   []byte
+	modelled bool // some row's operation is
+	firstOp  error
+	row      access
+	accesses []access
+	repeats  int64 // of row, still to come
+}
+
+func newTableReader(t *trace, head []headLine) (*tableReader, error) {
+	h, err := t.layOutTable(head)
+	if err != nil {
+		return nil, err
+	}
+	r := &tableReader{
+		trace: t, header: h, rows: newRowReader(t.lines, h.separator), numbers: numberReader{separator: h.separator}, pace: newMetronome(t.rate()),
+		sizeUnit: int64(cmp.Or(sizeUnits[h.unit(colSize)], 1)), ttlUnit: cmp.Or(timeUnitNames[h.unit(colTTL)], time.Second),
+		showsMisses: t.Format == formatTwitter || t.Format == formatMeta,
+	}
+	r.times = timeReader{trace: t, numbers: &r.numbers, unit: timeUnitNames[cmp.Or(t.TimeUnit, h.unit(colTime))]}
+	if t.sized, t.writes = h.has(colSize), h.has(colOp); h.has(colTime) {
+		t.clock = &traceClock{sorted: !r.showsMisses}
+	}
+	if r.showsMisses {
+		r.times.unit = cmp.Or(r.times.unit, time.Second)
+		t.note("A key has no TTL until the trace shows a write of it.")
+	} else if h.has(colTTL) && timeUnitNames[h.unit(colTTL)] == 0 {
+		t.note("TTLs are in seconds; a column named ttl_ms holds milliseconds.")
+	}
+	return r, nil
+}
+
+func (r *tableReader) next() ([]access, error) {
+	if r.repeats == 0 {
+		var err error
+		if r.cells, err = r.rows.next(); errors.Is(err, io.EOF) {
+			return nil, cmp.Or(r.finish(), err)
+		} else if err != nil {
+			return nil, err
+		}
+		if err = r.parseRow(); err != nil && !r.isHeaderAgain() {
+			return nil, r.faultf("%w", err)
+		} else if err != nil || r.repeats == 0 {
+			r.repeats = 0
+			return nil, nil
+		}
+	}
+	r.repeats--
+	r.accesses = append(r.accesses[:0], r.row)
+	a := &r.accesses[0]
+	if r.clock == nil {
+		a.Time = r.pace.next()
+	}
+	if a.Op == Update && a.TTL > 0 && !r.showsMisses { // which Update itself would not set
+		r.accesses = append(r.accesses, *a)
+		r.accesses[0].TTL, r.accesses[1].Op, r.accesses[1].ValueSize = 0, Expire, 0
+	} else if a.Op == Update {
+		a.TTL = 0
+	}
+	return r.accesses, nil
+}
+
+func (r *tableReader) finish() error {
+	if !r.modelled && r.firstOp != nil {
+		return r.firstOp
+	}
+	return r.clock.checkOrder()
+}
+
+// isHeaderAgain allows for files that were joined.
+func (r *tableReader) isHeaderAgain() bool {
+	return slices.EqualFunc(r.cells, r.header.names, func(cell []byte, name string) bool { return strings.EqualFold(string(cell), name) })
+}
+
+// cell is empty if the table or the row has no such column.
+func (r *tableReader) cell(role columnRole) []byte {
+	if i := uint(r.header.at[role] - 1); i < uint(len(r.cells)) {
+		return r.cells[i]
+	}
+	return nil
+}
+
+func (r *tableReader) cellError(role columnRole, err error) error {
+	return fmt.Errorf("the %s %s %w", columnNames[role][0], show(r.cell(role)), err)
+}
+
+// parseRow sets row and repeats.
+func (r *tableReader) parseRow() error {
+	if len(r.cells) != r.header.width {
+		if err := r.checkWidth(); err != nil {
+			return err
+		}
+	}
+	a := &r.row
+	*a = access{name: r.cell(colKey), client: r.cell(colClient)}
+	if err := r.checkKey(a.name); err != nil {
+		return err
+	}
+	if r.clock != nil {
+		stamp, err := r.times.read(r.cell(colTime))
+		if err != nil {
+			return r.cellError(colTime, err)
+		}
+		if a.Time, err = r.clock.at(stamp); err != nil {
+			return err
+		}
+	}
+	keySize, err := r.amount(colKeySize, 1, maxKeySize, int64(len(a.name)))
+	if err != nil {
+		return err
+	}
+	a.KeySize = uint16(keySize)
+	if r.repeats, err = r.amount(colCount, 1, maxRepeatsInLine, 1); err != nil {
+		return err
+	}
+	size, err := r.amount(colSize, r.sizeUnit, maxValueSize, -1)
+	if err != nil {
+		return err
+	} else if size >= 0 {
+		a.sizing, a.ValueSize = sizeWhole, uint32(size)
+	}
+	if a.TTL, err = r.ttl(); err != nil || !r.writes {
+		return err
+	}
+	return r.parseOp(a)
+}
+
+// checkWidth accepts a row that has more cells if they are empty, or fewer if they may be.
+func (r *tableReader) checkWidth() error {
+	have, want := len(r.cells), r.header.width
+	fault := func() error { return fmt.Errorf("the table has %d columns, and this row has %d", want, have) }
+	if have < want {
+		needed := max(2, r.header.at[colKey], r.header.at[colTime], r.header.at[colOp])
+		if r.showsMisses || have < needed {
+			return fault()
+		}
+		return nil
+	}
+	if !slices.ContainsFunc(r.cells[want:], func(cell []byte) bool { return len(cell) > 0 }) {
+		r.cells = r.cells[:want]
+		return nil
+	}
+	if r.Format != formatTwitter {
+		return fmt.Errorf("%w: a cell that holds %q needs quotes", fault(), r.header.separator)
+	}
+	// Twitter's keys have no quotes, and some have commas.
+	last := 1 + have - want
+	r.cells = slices.Replace(r.cells, 1, last+1, bytes.Join(r.cells[1:last+1], []byte{r.header.separator}))
+	return nil
+}
+
+func (r *tableReader) checkKey(key []byte) error {
+	switch n := len(key); {
+	case n == 0:
+		return errors.New("the key is empty")
+	case n > maxKeySize:
+		return errLongKey
+	case n > 4 && key[n-3] == '+' && roundedNumber.Match(key):
+		return roundedKeyError(string(key))
+	case r.header.width > 1 && r.header.names != nil && string(key) == r.header.names[r.header.at[colKey]-1] && r.isHeaderAgain():
+		return errors.New("the header is repeated")
+	}
+	return nil
+}
+
+// isAbsent knows how programs and people write that a cell has no value.
+func isAbsent(cell []byte) bool {
+	if len(cell) == 0 || cell[0]-'0' <= 9 {
+		return len(cell) == 0
+	}
+	return slices.ContainsFunc([]string{"-", "-1", "-1.0", "na", "n/a", "nan", "nil", "none", "null", `\N`}, func(word string) bool {
+		return strings.EqualFold(string(cell), word)
+	})
+}
+
+// amount reads a whole number of bytes or requests.
+func (r *tableReader) amount(role columnRole, unit, most, ifAbsent int64) (int64, error) {
+	cell := r.cell(role)
+	if n, ok := parseWhole(cell); ok && unit == 1 && n <= uint64(most) {
+		return int64(n), nil
+	} else if isAbsent(cell) {
+		return ifAbsent, nil
+	}
+	d, err := r.numbers.read(cell, unit == 1)
+	if errors.Is(err, errNotNumber) && role == colSize {
+		if size, err := parseSize(string(cell)); err == nil {
+			return size, nil
+		}
+	}
+	n, fits := d.times(unit)
+	switch {
+	case err != nil:
+		return 0, r.cellError(role, err)
+	case unit == 1 && d.billionths > 0:
+		return 0, r.cellError(role, errors.New("is not a whole number"))
+	case !fits || n > most:
+		return 0, r.cellError(role, fmt.Errorf("is more than %d", most/unit))
+	}
+	return n, nil
+}
+
+func (r *tableReader) ttl() (time.Duration, error) {
+	cell := r.cell(colTTL)
+	if isAbsent(cell) {
+		return 0, nil
+	}
+	d, err := r.numbers.read(cell, false)
+	if err != nil {
+		if millis, unitErr := parseMillis(string(cell)); unitErr == nil && errors.Is(err, errNotNumber) {
+			return time.Duration(millis) * time.Millisecond, nil
+		}
+		return 0, r.cellError(colTTL, err)
+	}
+	ttl, fits := d.times(int64(r.ttlUnit))
+	if !fits || ttl > int64(maxTime) {
+		return maxTime, nil
+	}
+	return (time.Duration(ttl) + time.Millisecond - 1).Truncate(time.Millisecond), nil
+}
+
+// tableOps holds the names that Redis has no command for: memcached's, Meta's and plain words.
+var tableOps = map[string]Op{
+	"READ": Read, "R": Read, "GETS": Read, "GET_LEASE": Read, "LOOKUP": Read,
+	"WRITE": Write, "W": Write, "PUT": Write, "SET_LEASE": Write, "INSERT": Write, "UPDATE": Write,
+	"ADD": Add, "REPLACE": Replace, "CAS": Replace, "PREPEND": Update,
+	"DELETE": Delete, "REMOVE": Delete,
+}
+
+func (r *tableReader) parseOp(a *access) error {
+	if r.opName = appendUpper(r.opName[:0], r.cell(colOp)); len(r.opName) == 0 {
+		return errors.New("the op is empty")
+	}
+	switch a.Op = r.opNamed(r.opName); a.Op {
+	case unmodelled:
+		if r.firstOp == nil {
+			r.firstOp = r.faultf("no row has an op such as get, set or delete, and this one has %s: --columns op= takes every row for a read", show(r.cell(colOp)))
+		}
+		r.leaveOut(r.opName, r.repeats)
+		r.repeats = 0
+		return nil
+	case Read:
+		if a.ValueSize == 0 {
+			a.sizing = sizeAbsent
+		}
+		if r.showsMisses && r.sized {
+			if a.outcome = outcomeHit; a.ValueSize == 0 {
+				a.outcome = outcomeMiss
+			}
+		}
+	case Update:
+		if name := string(r.opName); a.sizing == sizeWhole && (name == "APPEND" || name == "PREPEND") {
+			a.sizing = sizeAppended
+		} else if a.sizing == sizeWhole {
+			a.sizing = sizeAtLeast
+		}
+	case Expire:
+		if a.ValueSize = 0; isAbsent(r.cell(colTTL)) {
+			return errors.New("the op sets a TTL, and the row has none")
+		} else if a.TTL == 0 {
+			a.Op = Delete
+		}
+	case Delete, Persist:
+		a.ValueSize, a.TTL = 0, 0
+	}
+	r.modelled = true
+	return nil
+}
+
+func (r *tableReader) opNamed(name []byte) Op {
+	switch string(name) {
+	case "GET":
+		return Read
+	case "28", "2A", "88", "8A":
+		r.note("The operations are a disk's (SCSI), so each row is a read, and a miss stores the key.")
+		return Read
+	}
+	if spec, ok := commandSpecs[string(name)]; ok {
+		return spec.op
+	} else if op, ok := tableOps[string(name)]; ok {
+		return op
+	}
+	return unmodelled
+}
