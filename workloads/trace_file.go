@@ -94,16 +94,17 @@ func newLineReader(from io.Reader) *lineReader {
 func (l *lineReader) next() ([]byte, error) {
 	for searched := 0; ; l.refill() {
 		var line []byte
-		if i := bytes.IndexByte(l.unread[searched:], l.eol); i >= 0 {
+		switch i := bytes.IndexByte(l.unread[searched:], l.eol); {
+		case i >= 0:
 			line, l.unread = l.unread[:searched+i], l.unread[searched+i+1:]
-		} else if searched = len(l.unread); searched >= l.longest {
-			l.number++
-			return nil, fmt.Errorf("line %d is longer than %d MiB", l.number, l.longest>>20)
-		} else if l.err == nil {
+		case len(l.unread) >= l.longest:
+			return nil, fmt.Errorf("line %d: a line is longer than %d MiB", l.number+1, l.longest>>20)
+		case l.err == nil:
+			searched = len(l.unread)
 			continue
-		} else if searched == 0 || !errors.Is(l.err, io.EOF) {
+		case len(l.unread) == 0 || !errors.Is(l.err, io.EOF):
 			return nil, l.err
-		} else {
+		default:
 			line, l.unread = l.unread, nil
 		}
 		l.number++
@@ -167,6 +168,9 @@ func (l *lineReader) head() []headLine {
 
 // isEmptyRow allows for the separators that a spreadsheet leaves in an empty row.
 func isEmptyRow(line []byte) bool {
+	if len(line) > 0 && line[0]-'-' <= '~'-'-' && line[0] != ';' {
+		return false
+	}
 	return len(bytes.TrimLeft(line, " \t\r\n,;\"\x1a\u00a0")) == 0
 }
 

@@ -10,14 +10,14 @@ import (
 	"strings"
 )
 
-// A decimal is an exact number that is not negative. A float64 would round a Unix time.
-type decimal struct {
+// A fixedPoint is an exact number that is not negative. A float64 would round a Unix time.
+type fixedPoint struct {
 	whole      uint64
 	billionths uint64
 }
 
 // cutDecimal reads the digits, and any fraction after a point, that start text.
-func cutDecimal(text []byte) (d decimal, rest []byte) {
+func cutDecimal(text []byte) (d fixedPoint, rest []byte) {
 	i := 0
 	for ; i < len(text) && i < 19 && text[i]-'0' <= 9; i++ {
 		d.whole = d.whole*10 + uint64(text[i]-'0')
@@ -37,7 +37,7 @@ func cutDecimal(text []byte) (d decimal, rest []byte) {
 var billionthsAt = [...]uint64{1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 // times multiplies and rounds, and reports whether the product fits.
-func (d decimal) times(unit int64) (int64, bool) {
+func (d fixedPoint) times(unit int64) (int64, bool) {
 	high, low := bits.Mul64(d.whole, uint64(unit))
 	fraction := d.billionths*uint64(unit/1e9) + (d.billionths*uint64(unit%1e9)+5e8)/1e9
 	return int64(low + fraction), high == 0 && low <= math.MaxInt64-fraction
@@ -65,17 +65,17 @@ var (
 )
 
 // read takes a cell that is not empty. If whole, the column has no fractions.
-func (n *numberReader) read(cell []byte, whole bool) (decimal, error) {
+func (n *numberReader) read(cell []byte, whole bool) (fixedPoint, error) {
 	d, rest := cutDecimal(cell)
 	if len(rest) == 0 && (n.mark == '.' || len(cell) < 3 || bytes.IndexByte(cell, '.') < 0) {
 		return d, nil
 	}
 	text, err := n.plain(strings.TrimPrefix(string(cell), "+"), whole)
 	if err != nil {
-		return decimal{}, err
+		return fixedPoint{}, err
 	}
 	if d, rest = cutDecimal([]byte(text)); len(rest) > 0 || text == "" {
-		return decimal{}, errNotNumber
+		return fixedPoint{}, errNotNumber
 	}
 	return d, nil
 }

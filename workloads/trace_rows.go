@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 )
 
 // A rowReader splits a table's lines into cells. It leaves rows with quotes to
@@ -33,7 +32,8 @@ func newRowReader(lines *lineReader, separator byte) *rowReader {
 // next returns the cells of the next row that is not empty. They are valid until the next call.
 func (r *rowReader) next() ([][]byte, error) {
 	line, err := r.lines.next()
-	for ; err == nil && (len(line) == 0 || line[0] <= ';' || line[0] > '~') && isEmptyRow(line); line, err = r.lines.next() {
+	for err == nil && isEmptyRow(line) {
+		line, err = r.lines.next()
 	}
 	if err != nil {
 		return nil, err
@@ -94,8 +94,6 @@ func (r *rowReader) offer(line []byte) {
 }
 
 var errLongRow = errors.New("the row is too long")
-
-var _ io.Reader = (*rowReader)(nil)
 
 // Read gives encoding/csv one line at a time, so that it takes no more than its row.
 func (r *rowReader) Read(p []byte) (int, error) {

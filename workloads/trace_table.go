@@ -58,18 +58,18 @@ func newTableReader(t *trace, head []headLine) (*tableReader, error) {
 }
 
 func (r *tableReader) next() ([]access, error) {
-	if r.repeats == 0 {
+	for r.repeats == 0 {
 		var err error
 		if r.cells, err = r.rows.next(); errors.Is(err, io.EOF) {
 			return nil, cmp.Or(r.finish(), err)
 		} else if err != nil {
 			return nil, err
 		}
-		if err = r.parseRow(); err != nil && !r.isHeaderAgain() {
+		if r.isHeaderAgain() {
+			continue
+		}
+		if err = r.parseRow(); err != nil {
 			return nil, r.faultf("%w", err)
-		} else if err != nil || r.repeats == 0 {
-			r.repeats = 0
-			return nil, nil
 		}
 	}
 	r.repeats--
@@ -96,7 +96,7 @@ func (r *tableReader) finish() error {
 
 // isHeaderAgain allows for files that were joined.
 func (r *tableReader) isHeaderAgain() bool {
-	return slices.EqualFunc(r.cells, r.header.names, func(cell []byte, name string) bool { return strings.EqualFold(string(cell), name) })
+	return r.header.width > 1 && slices.EqualFunc(r.cells, r.header.names, func(cell []byte, name string) bool { return string(cell) == name })
 }
 
 // cell is empty if the table or the row has no such column.
@@ -184,8 +184,6 @@ func (r *tableReader) checkKey(key []byte) error {
 		return errLongKey
 	case n > 4 && key[n-3] == '+' && roundedNumber.Match(key):
 		return roundedKeyError(string(key))
-	case r.header.width > 1 && r.header.names != nil && string(key) == r.header.names[r.header.at[colKey]-1] && r.isHeaderAgain():
-		return errors.New("the header is repeated")
 	}
 	return nil
 }
