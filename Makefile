@@ -52,6 +52,39 @@ serve-throughput: build $(REDIS_88)
 compare-alarms: build $(REDIS_88)
 	go run ./tools/alarms -server $(REDIS_88) $(ALARMFLAGS)
 
+# The published results and the docs' tables of them. Run it on a quiet machine.
+PUBLISHED = results/published
+MEASUREMENTS = conform throughput latency max-rate
+
+# Every server in a process of its own, with the flags $(1) for the reference and $(2) for the others.
+compared = "reference=spawn:./bench serve --addr 127.0.0.1:{port}$(1)" "redis-6.2=spawn:$(REDIS_62)$(2)" \
+	"redis-7.0=spawn:$(REDIS_70)$(2)" "redis-8.8=spawn:$(REDIS_88)$(2)" "valkey-9.1=spawn:$(VALKEY_91)$(2)"
+LIMITED = $(call compared, --set maxmemory=8mb --set maxmemory-policy=allkeys-lru, --maxmemory 8mb --maxmemory-policy allkeys-lru)
+
+.PHONY: results docs $(addprefix results-,$(MEASUREMENTS))
+results:
+	$(MAKE) -j1 $(addprefix results-,$(MEASUREMENTS))
+	$(MAKE) docs
+
+docs:
+	go run ./tools/publish
+
+# miniredis fails cases, so the gate's exit code of 1 is expected.
+results-conform: build servers
+	go build -o .tools/bin/miniredis ./tools/miniredis
+	./bench conform $(call compared) "miniredis=spawn:.tools/bin/miniredis -port {port}" \
+		--out $(PUBLISHED)/conform.json > /dev/null; test $$? -le 1
+
+results-throughput: build servers
+	./bench load $(call compared) --pipeline 16 --duration 3s --repeat 5 --quiet --out $(PUBLISHED)/throughput.json > /dev/null
+
+results-latency: build servers
+	./bench load $(LIMITED) --workload $(PUBLISHED)/churn.yaml --rate 20000 --duration 8s --repeat 3 --quiet \
+		--out $(PUBLISHED)/latency.json > /dev/null
+
+results-max-rate: build servers
+	./bench load $(call compared) --find-max-rate --slo 'p99<5ms' --duration 2s --quiet --out $(PUBLISHED)/max-rate.json > /dev/null
+
 # Static archives of the version in internal/version, in dist/.
 .PHONY: dist
 dist: tools

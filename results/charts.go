@@ -29,25 +29,6 @@ func (trials topic) charts() []Chart {
 	}
 }
 
-// ratioPoint is a point of a hitrate or a simulate run.
-type ratioPoint struct {
-	*Point
-	label               string
-	measured, predicted *float64
-}
-
-func (r *Run) points() []ratioPoint {
-	var points []ratioPoint
-	switch m := r.measurement().(type) {
-	case *HitRate:
-		for i := range m.Points {
-			p := &m.Points[i]
-			points = append(points, ratioPoint{Point: &p.Point, label: p.Policy, measured: p.HitRatio, predicted: p.PredictedHitRatio})
-		}
-	}
-	return points
-}
-
 // hitRatioChart goes by memory, or by keys where the memory is not known.
 func hitRatioChart(t *trial) Chart {
 	points := t.first().points()

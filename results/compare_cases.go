@@ -8,6 +8,9 @@ import (
 
 const verdictAbsent Verdict = "absent"
 
+// verdictsByWeight has every verdict, the least telling first.
+var verdictsByWeight = []Verdict{VerdictSkip, VerdictInconclusive, VerdictPass, VerdictKnownFailure, VerdictFail}
+
 // compareCases gives a check for each case that changed, and one for the rest.
 func compareCases(older, newer []Run) []check {
 	oldIDs, oldCases := gatherCases(older)
@@ -58,7 +61,6 @@ func fails(verdict Verdict) bool { return verdict == VerdictFail || verdict == V
 
 // gatherCases takes from repeated runs each case's most telling verdict.
 func gatherCases(runs []Run) (ids []string, cases map[string]Case) {
-	telling := []Verdict{VerdictSkip, VerdictInconclusive, VerdictPass, VerdictKnownFailure, VerdictFail}
 	cases = map[string]Case{}
 	for _, run := range runs {
 		for _, k := range run.Conform.Cases {
@@ -66,7 +68,7 @@ func gatherCases(runs []Run) (ids []string, cases map[string]Case) {
 			if !seen {
 				ids = append(ids, k.ID)
 			}
-			if !seen || slices.Index(telling, k.Verdict) > slices.Index(telling, earlier.Verdict) {
+			if !seen || slices.Index(verdictsByWeight, k.Verdict) > slices.Index(verdictsByWeight, earlier.Verdict) {
 				cases[k.ID] = k
 			}
 		}

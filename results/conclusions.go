@@ -37,6 +37,8 @@ func (trials topic) conclusions() []conclusion {
 			all = loadConclusions(finished)
 		case KindHitRate:
 			all = hitRateConclusions(finished)
+		case KindSimulate:
+			all = finished.alike(simulationConclusion)
 		case KindExperiment:
 			all = experimentConclusions(finished)
 		case KindFuzz:
@@ -220,6 +222,16 @@ func bestPolicy(t *trial) conclusion {
 	}
 	return conclude(tonePlain, "the policies differ most at %s, from %.1f%% (%s) to %.1f%% (%s).",
 		best.size(), *worst.measured*100, worst.label, *best.measured*100, best.label)
+}
+
+func simulationConclusion(t *trial) conclusion {
+	const leadingSentences = 2 // The rest of the advice qualifies these.
+	advice := t.first().Simulation.Advice
+	c := conclude(tonePlain, "%s", strings.Join(advice.Text[:min(len(advice.Text), leadingSentences)], " "))
+	if advice.GoalReached != nil && !*advice.GoalReached {
+		c.Tone = toneDoubt
+	}
+	return c
 }
 
 func experimentConclusions(trials topic) []conclusion {

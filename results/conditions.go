@@ -32,20 +32,17 @@ func contentCondition(name, title, fingerprint string) condition {
 }
 
 func (r *Run) conditions() []condition {
-	machine := plainCondition(machineCondition, r.Machine.describe())
-	switch m := r.measurement().(type) {
-	case *Load:
-		return append(loadConditions(m), machine)
-	case *HitRate:
-		return append(m.conditions(), machine)
-	case *Experiment:
-		return []condition{machine}
-	default:
-		return nil
+	var own []condition
+	if m, ok := r.measurement().(interface{ conditions() []condition }); ok {
+		own = m.conditions()
 	}
+	if r.Load != nil || r.HitRate != nil || r.Experiment != nil { // These depend on the clock.
+		own = append(own, plainCondition(machineCondition, r.Machine.describe()))
+	}
+	return own
 }
 
-func loadConditions(l *Load) []condition {
+func (l *Load) conditions() []condition {
 	p := &l.Params
 	pace := p.Arrivals
 	if l.Search != nil {

@@ -77,15 +77,15 @@ func decode(in io.Reader) ([]Run, error) {
 	case stored.Schema > schema:
 		return nil, fmt.Errorf("the file has schema %d, and this bench reads up to %d: use a newer bench", stored.Schema, schema)
 	case err != nil:
-		return nil, fmt.Errorf("the file is damaged, or is not a result file: %w", err)
+		return nil, explainDamage(data, err)
 	case stored.Schema < 1:
-		return nil, errors.New(`not a result file: it has no "schema"`)
+		return nil, errors.New(`not a result file: it has no "schema" of 1 or more`)
 	case len(stored.Runs) == 0:
 		return nil, errors.New("the file holds no runs")
 	}
-	for i, run := range stored.Runs {
-		if run.measurement() == nil && run.Skipped == "" && run.Error == "" {
-			return nil, fmt.Errorf("run %d has no data of kind %q: the file is damaged, or from a newer bench", i+1, run.Kind)
+	for i := range stored.Runs {
+		if err := stored.Runs[i].validate(); err != nil {
+			return nil, fmt.Errorf("run %d %w: the file is damaged, or from a newer bench", i+1, err)
 		}
 	}
 	return stored.Runs, nil

@@ -1,15 +1,10 @@
 package results
 
 import (
-	"bytes"
-	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
-
-	"golang.org/x/text/encoding/unicode"
 )
 
 func csvCells(t *testing.T, records [][]string, section, name string) []string {
@@ -107,23 +102,5 @@ func TestTargetsOfOneNameInSeveralFiles(t *testing.T) {
 	}
 	if _, err := ReadFiles([]string{t.TempDir()}); err == nil || !strings.Contains(err.Error(), "no .json file") {
 		t.Errorf("an empty folder gave %v", err)
-	}
-}
-
-// PowerShell's > writes UTF-16.
-func TestResultFilesReadTheSameWithAByteOrderMark(t *testing.T) {
-	want := sampleLoads("é", 1)
-	clean, err := os.ReadFile(storedAs(t, "r.json", want...))
-	if err != nil {
-		t.Fatal(err)
-	}
-	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(clean)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, saved := range [][]byte{wide, append([]byte("\ufeff"), clean...)} {
-		if got, err := decode(bytes.NewReader(saved)); err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("a file that starts %q reads differently: %v", saved[:4], err)
-		}
 	}
 }

@@ -153,13 +153,12 @@ func (o *overview) runs() []*Run {
 
 // inReadingOrder puts the topics in the same order whatever that of the files.
 func (o *overview) inReadingOrder() []topic {
-	order := []Kind{KindConform, KindFuzz, KindLoad, KindHitRate, KindSimulate, KindInspect, KindExperiment}
 	return slices.SortedStableFunc(slices.Values(o.topics), func(a, b topic) int {
 		first, second := a[0].first(), b[0].first()
 		if first.Kind == KindLoad && second.Kind == KindLoad {
 			return cmp.Compare(first.section(), second.section())
 		}
-		return slices.Index(order, first.Kind) - slices.Index(order, second.Kind)
+		return slices.Index(allKinds, first.Kind) - slices.Index(allKinds, second.Kind)
 	})
 }
 

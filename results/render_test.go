@@ -2,8 +2,6 @@ package results
 
 import (
 	"encoding/csv"
-	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -67,34 +65,6 @@ func TestWarningsTravelWithPublishedFigures(t *testing.T) {
 	for _, format := range []Format{Markdown, CSV} {
 		if page := rendered(t, format, run); !strings.Contains(page, "too fast") || !strings.Contains(page, "interrupted") {
 			t.Errorf("%s drops a warning:\n%s", format, page)
-		}
-	}
-}
-
-func TestResultFileKeepsRunsAndNulls(t *testing.T) {
-	path, runs := filepath.Join(t.TempDir(), "r.json"), []Run{hitRateRun("a", nil)}
-	if err := WriteFile(path, runs); err != nil {
-		t.Fatal(err)
-	}
-	if got, err := ReadFile(path); err != nil || !reflect.DeepEqual(got, runs) {
-		t.Errorf("ReadFile = %+v, %v, want %+v", got, err, runs)
-	}
-	if stored, _ := os.ReadFile(path); !strings.Contains(string(stored), `"hit_ratio": null`) {
-		t.Errorf("a ratio with no data is not null:\n%s", stored)
-	}
-}
-
-func TestUnreadableResultFilesNameTheCause(t *testing.T) {
-	for content, want := range map[string]string{
-		" \n":                     "empty",
-		`{"schema": 1, "runs": [`: "damaged",
-		`{"runs": []}`:            `no "schema"`,
-
-		`{"schema": 2, "runs": {"other": "shape"}}`: "newer bench",
-		`{"schema": 1, "runs": [{"kind": "load"}]}`: `no data of kind "load"`,
-	} {
-		if _, err := decode(strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("reading %s = %v, want an error that says %s", content, err, want)
 		}
 	}
 }

@@ -28,6 +28,9 @@ const (
 	KindExperiment Kind = "experiment"
 )
 
+// allKinds is in the order of a report.
+var allKinds = []Kind{KindConform, KindFuzz, KindLoad, KindHitRate, KindSimulate, KindInspect, KindExperiment}
+
 // Run is one measurement of one target. A figure with no data is nil, never 0.
 type Run struct {
 	Kind      Kind      `json:"kind"`

@@ -13,6 +13,9 @@ import (
 	"github.com/evictbench/evictbench/results"
 )
 
+// pictured names the files that have a picture beside their table.
+var pictured = []string{"latency", "max-rate", "hitrate"}
+
 // render returns the content that each page and picture should have, by path.
 func render(stored map[string][]results.Run) (map[string][]byte, error) {
 	files, parts := map[string][]byte{}, map[string]string{}
@@ -25,9 +28,13 @@ func render(stored map[string][]results.Run) (map[string][]byte, error) {
 		if parts[name], err = summary(runs); err != nil {
 			return nil, err
 		}
-		if runs[0].Kind != results.KindConform {
+		if slices.Contains(pictured, name) {
 			pictures[name] = runs
 		}
+	}
+	var err error
+	if parts[headlinePart], err = headline(stored); err != nil {
+		return nil, err
 	}
 	for name, runs := range pictures {
 		var picture bytes.Buffer
@@ -84,12 +91,10 @@ var markedPart = regexp.MustCompile(`(?s)<!-- ([\w-]+) -->\r?\n.*?<!-- end -->`)
 
 // fillPages adds to files each page that has a marked part. Every part must stand somewhere.
 func fillPages(files map[string][]byte, parts map[string]string) error {
-	pages, err := filepath.Glob(filepath.Join("docs", "*.md"))
-	if err != nil {
-		return err
-	}
-	placed := map[string]bool{}
-	for _, path := range append(pages, "README.md") {
+	top, _ := filepath.Glob("*.md") // Both patterns are well formed.
+	pages, _ := filepath.Glob(filepath.Join("docs", "*.md"))
+	placed := map[string]bool{headlinePart: true}
+	for _, path := range append(top, pages...) {
 		page, err := os.ReadFile(path)
 		if err != nil {
 			return err
