@@ -54,7 +54,7 @@ compare-alarms: build $(REDIS_88)
 
 # The published results and the docs' tables of them. Run it on a quiet machine.
 PUBLISHED = results/published
-MEASUREMENTS = conform throughput latency max-rate
+MEASUREMENTS = conform throughput latency max-rate hitrate
 
 # Every server in a process of its own, with the flags $(1) for the reference and $(2) for the others.
 compared = "reference=spawn:./bench serve --addr 127.0.0.1:{port}$(1)" "redis-6.2=spawn:$(REDIS_62)$(2)" \
@@ -84,6 +84,16 @@ results-latency: build servers
 
 results-max-rate: build servers
 	./bench load $(call compared) --find-max-rate --slo 'p99<5ms' --duration 2s --quiet --out $(PUBLISHED)/max-rate.json > /dev/null
+
+# The replays keep to a slow pace, so the servers can share the machine.
+results-hitrate: build servers
+	set -e; parts=$$(mktemp -d); trap 'rm -r "$$parts"' EXIT; jobs=; \
+	for target in $(call compared); do \
+		./bench hitrate "$$target" --workload zipf --requests 60000 --rate 4000 --value-size 1000 --maxmemory 2mb,4mb,8mb,16mb \
+			--out "$$parts/$${target%%=*}.json" > /dev/null & jobs="$$jobs $$!"; \
+	done; \
+	failed=0; for job in $$jobs; do wait $$job || failed=1; done; test $$failed = 0; \
+	./bench report "$$parts/reference.json" "$$parts"/redis-*.json "$$parts"/valkey-*.json --out $(PUBLISHED)/hitrate.json > /dev/null
 
 # Static archives of the version in internal/version, in dist/.
 .PHONY: dist

@@ -67,16 +67,21 @@ func (r *Run) validate() error {
 			}
 		}
 	}
+	var ratios []*float64
 	for _, p := range r.points() {
-		if p.HitRatio != nil && (*p.HitRatio < 0 || *p.HitRatio > 1) {
-			return fmt.Errorf("has a hit ratio of %g, which is not from 0 to 1", *p.HitRatio)
-		}
+		ratios = append(ratios, p.measured, p.predicted)
 	}
 	if l := r.Load; l != nil {
+		ratios = append(ratios, l.HitRatio)
 		for _, value := range []*float64{l.OpsPerSec, l.Latency.P50, l.Latency.P99} {
 			if orZero(value) < 0 {
 				return fmt.Errorf("has a throughput or latency of %g", *value)
 			}
+		}
+	}
+	for _, ratio := range ratios {
+		if orZero(ratio) < 0 || orZero(ratio) > 1 {
+			return fmt.Errorf("has a hit ratio of %g, which is not from 0 to 1", *ratio)
 		}
 	}
 	return nil

@@ -126,7 +126,7 @@ func (o *overview) block() block {
 
 // document is the side-by-side table, what in it is not comparable, then each
 // trial's details under its target's name.
-func (o *overview) document() []block {
+func (o *overview) document(details func(*trial) []block) []block {
 	blocks := []block{o.block()}
 	for _, trials := range o.topics {
 		if setups := trials.setups(); setups != nil {
@@ -135,7 +135,7 @@ func (o *overview) document() []block {
 	}
 	for _, column := range o.columns {
 		for _, t := range column.trials {
-			for _, detail := range t.details() {
+			for _, detail := range details(t) {
 				if detail.title != "" && len(o.columns) > 1 {
 					detail.title = column.name + ": " + detail.title
 				}

@@ -3,6 +3,7 @@ package results
 import (
 	"fmt"
 	"io"
+	"slices"
 )
 
 // Format is a way to show runs.
@@ -18,18 +19,35 @@ const (
 	JUnit    Format = "junit"
 )
 
-// Render writes runs side by side, a column a target.
+// Render is Report for runs that have just ended, whose warnings the user has seen.
+// With runs of several kinds, a Table or Markdown keeps only the details that call for action.
 func Render(w io.Writer, format Format, runs []Run) error {
-	switch format {
+	details := (*trial).details
+	if slices.ContainsFunc(runs, func(r Run) bool { return r.Kind != runs[0].Kind }) {
+		details = (*trial).pressingDetails
+	}
+	switch table := sideBySide(runs); format {
 	case Table:
-		return writeText(w, sideBySide(runs).document())
+		return writeText(w, table.document(details))
 	case Markdown:
-		table := sideBySide(runs)
-		return writeMarkdown(w, append(table.document(), table.provenance()...))
+		return writeMarkdown(w, append(table.document(details), table.provenance()...))
+	default:
+		return Report(w, format, runs)
+	}
+}
+
+// Report writes runs side by side, a column a target, with their warnings and
+// the commands that repeat them.
+func Report(w io.Writer, format Format, runs []Run) error {
+	switch table := sideBySide(runs); format {
+	case Table:
+		return writeText(w, append(table.document((*trial).details), table.provenance()...))
+	case Markdown:
+		return writeMarkdown(w, append(table.document((*trial).details), table.provenance()...))
 	case CSV:
-		return writeCSV(w, sideBySide(runs))
+		return writeCSV(w, table)
 	case HTML:
-		return writePage(w, sideBySide(runs).page())
+		return writePage(w, table.page())
 	case JSON:
 		return writeJSON(w, runs)
 	case JUnit:
@@ -37,14 +55,4 @@ func Render(w io.Writer, format Format, runs []Run) error {
 	default:
 		return fmt.Errorf("unknown format %q", format)
 	}
-}
-
-// Report is Render for runs that were stored earlier. Its Table, as every other
-// format does, also gives their warnings and the commands that repeat them.
-func Report(w io.Writer, format Format, runs []Run) error {
-	if format != Table {
-		return Render(w, format, runs)
-	}
-	table := sideBySide(runs)
-	return writeText(w, append(table.document(), table.provenance()...))
 }

@@ -68,3 +68,20 @@ func TestWarningsTravelWithPublishedFigures(t *testing.T) {
 		}
 	}
 }
+
+func TestRunsOfSeveralKindsKeepOnlyTheDetailsThatCallForAction(t *testing.T) {
+	slow := sampleLoad("slow", 9)
+	slow.Load.SLO = []SLOCheck{{Rule: "p99<5ms"}}
+	runs := []Run{sampleLoad("a", 1), slow, sampleConform("a",
+		Case{ID: "ttl/x", Verdict: VerdictFail}, Case{ID: "ttl/y", Verdict: VerdictPass, Variant: "valkey"}, Case{ID: "oom/z", Verdict: VerdictSkip, Reason: "needs --dedicated"})}
+	var full strings.Builder
+	if err := Report(&full, Table, runs); err != nil {
+		t.Fatal(err)
+	}
+	brief := rendered(t, Table, runs...)
+	for detail, pressing := range map[string]bool{"FAIL ttl/x": true, "needs --dedicated": true, "p99<5ms": true, "as valkey": false, "a: Requests": false} {
+		if strings.Contains(brief, detail) != pressing || !strings.Contains(full.String(), detail) {
+			t.Errorf("want %q in the report, and in the brief table only if it is pressing (%t):\n%s", detail, pressing, brief)
+		}
+	}
+}

@@ -148,6 +148,23 @@ func (t *trial) details() []block {
 	return blocks
 }
 
+// pressingDetails are those of a trial that failed, could not tell, lost requests or skipped something.
+func (t *trial) pressingDetails() []block {
+	switch run := t.typical(); {
+	case run.Conform != nil:
+		plain := *run.Conform
+		plain.Cases = slices.Clone(plain.Cases)
+		for i := range plain.Cases {
+			plain.Cases[i].Variant = ""
+		}
+		return plain.details()
+	case run.Skipped != "", run.Outcome() != Held, run.Load != nil && run.Load.Errors > 0:
+		return t.details()
+	default:
+		return nil
+	}
+}
+
 var numbers = regexp.MustCompile(`\d[\d.,]*`)
 
 // caveats are what weakens the trial's figures. A warning that repeats with

@@ -29,6 +29,9 @@ func headline(stored map[string][]results.Run) (string, error) {
 	var table strings.Builder
 	var servers []string
 	for _, h := range headlines {
+		if stored[h.file] == nil {
+			continue
+		}
 		records, err := csvReport(stored[h.file])
 		if err != nil {
 			return "", err

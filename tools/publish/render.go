@@ -19,7 +19,10 @@ var pictured = []string{"latency", "max-rate", "hitrate"}
 // render returns the content that each page and picture should have, by path.
 func render(stored map[string][]results.Run) (map[string][]byte, error) {
 	files, parts := map[string][]byte{}, map[string]string{}
-	pictures := map[string][]results.Run{"overview": overview(stored)}
+	pictures := map[string][]results.Run{}
+	if runs := overview(stored); runs != nil {
+		pictures["overview"] = runs
+	}
 	for name, runs := range stored {
 		var err error
 		if runs[0].Kind == results.KindExperiment {
