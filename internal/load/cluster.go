@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/evictbench/evictbench/internal/resp"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/workloads"
 )
@@ -154,11 +153,9 @@ func (w *worker) redirect(from *link, r request, class string) bool {
 	}
 	if class == "ASK" {
 		*w.enqueue(to) = request{asking: true, sent: r.sent}
-		to.out = resp.AppendCommand(to.out, "ASKING")
 	}
 	r.redirects++
 	*w.enqueue(to) = r
-	to.out = w.encoder.Append(to.out, r.call)
 	return true
 }
 

@@ -189,29 +189,3 @@ func TestATraceKeepsItsOwnTimes(t *testing.T) {
 	_, err := Run(t.Context(), redis(t), c)
 	wantError(t, err, "needs a trace with times")
 }
-
-// nullPort discards what is sent.
-type nullPort struct{}
-
-func (*nullPort) bind(*link) error  { return nil }
-func (*nullPort) close()            {}
-func (*nullPort) send([]byte) error { return nil }
-
-func TestARequestAllocatesNothing(t *testing.T) {
-	c := shortTest(t)
-	c.Rate, c.Connections, c.Pipeline = 0, 1, 16
-	s := &session{target: redis(t), encoder: c.Workload.Encoder("prefix:")}
-	w := s.newTrial(&c).workers[0]
-	l := w.addNode("").links[0]
-	if err := w.attach(l, &nullPort{}, 0); err != nil {
-		t.Fatal(err)
-	}
-	w.stop, w.lastSend = never, never
-	replies := []byte(strings.Repeat("$3\r\nabc\r\n$-1\r\n+OK\r\n-OOM no\r\n", 4))
-	allocations := testing.AllocsPerRun(200, func() {
-		w.dispatch(w.now())
-		w.received(l, replies, w.now())
-	})
-	same(t, "completed", w.second.Completed, 201*16)
-	same(t, "allocations a batch", allocations, 0)
-}

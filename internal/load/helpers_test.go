@@ -1,6 +1,7 @@
 package load
 
 import (
+	"flag"
 	"os"
 	"slices"
 	"strconv"
@@ -17,6 +18,14 @@ import (
 
 const testKeys = 300
 
+// These tests mostly wait, so more of them run at once than there are cores.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
 // shortTest is half a second of GETs and SETs at 2,000 a second, on preloaded keys.
 func shortTest(t *testing.T) Config {
 	t.Helper()
@@ -27,11 +36,11 @@ func shortTest(t *testing.T) Config {
 	return c
 }
 
-func preset(t *testing.T, name string, o workloads.Overrides) *workloads.Workload {
-	t.Helper()
+func preset(tb testing.TB, name string, o workloads.Overrides) *workloads.Workload {
+	tb.Helper()
 	w, err := workloads.Load(name, o)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return w
 }

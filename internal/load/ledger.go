@@ -16,6 +16,10 @@ type request struct {
 	asking    bool // it is only the ASKING before a redirected call
 }
 
+func (r *request) begin(due, now time.Duration) {
+	r.due, r.sent, r.redirects, r.asking = due, now, 0, false
+}
+
 func (r *request) measured() bool { return r.due >= 0 && !r.asking }
 
 // outcome is what became of one or more requests that were sent together.
@@ -31,6 +35,13 @@ type outcome struct {
 func outcomeOf(r *request) outcome {
 	return outcome{command: r.call.Command, due: r.due, sent: r.sent, count: 1}
 }
+
+func (o *outcome) covers(r *request) bool {
+	return o.command == r.call.Command && o.due == r.due && o.sent == r.sent
+}
+
+// takesHit reports whether a string in reply to r is one more of the hits that o holds.
+func (o *outcome) takesHit(r *request) bool { return o.hits > 0 && o.covers(r) }
 
 // interval is one worker's second.
 type interval struct {

@@ -57,9 +57,9 @@ type link struct {
 	node   *node
 	port   port // nil while it is down
 
-	pending queue[request]
-	out     []byte // encoded, and not yet sent
-	replies resp.Skipper
+	pending   queue[request]
+	unwritten int // the last so many of pending
+	replies   resp.Skipper
 
 	connected time.Duration
 	dialing   bool

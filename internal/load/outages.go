@@ -32,8 +32,8 @@ func (w *worker) drop(l *link, class string, now time.Duration) {
 			w.abort(fmt.Errorf("%s answered no request for over %v (--max-outage)", n, w.maxOutage))
 		}
 	}
-	for l.pending.size > 0 {
-		if r := w.dequeue(l); r.measured() {
+	for w.release(l, l.pending.size); l.pending.size > 0; {
+		if r := l.pending.pop(); r.measured() {
 			o := outcomeOf(r)
 			o.class, o.lost = class, true
 			w.settle(&o, l.node, now)
@@ -44,7 +44,7 @@ func (w *worker) drop(l *link, class string, now time.Duration) {
 		l.node.up--
 		l.broken = true
 	}
-	l.port, l.out, l.replies, l.demoted = nil, nil, resp.Skipper{}, false
+	l.port, l.unwritten, l.replies, l.demoted = nil, 0, resp.Skipper{}, false
 	w.offer(l.client)
 	w.nextChores = min(w.nextChores, now+repairGap)
 }

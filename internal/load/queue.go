@@ -24,6 +24,8 @@ func (q *queue[T]) grow() {
 
 func (q *queue[T]) first() *T { return &q.items[q.head] }
 
+func (q *queue[T]) at(i int) *T { return &q.items[(q.head+i)&(len(q.items)-1)] }
+
 // pop removes the first item, which stays valid until the next push.
 func (q *queue[T]) pop() *T {
 	item := q.first()

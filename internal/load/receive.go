@@ -14,6 +14,7 @@ func (w *worker) received(l *link, data []byte, now time.Duration) {
 	l.node.heard = now
 	// Successes of one command that were sent together are settled together.
 	var run outcome
+	var answered int
 	var err error
 	for len(data) > 0 && err == nil {
 		if l.pending.size == 0 {
@@ -26,15 +27,22 @@ func (w *worker) received(l *link, data []byte, now time.Duration) {
 		if data = data[used:]; !done {
 			continue
 		}
-		r := w.dequeue(l)
-		l.node.unanswered = never
+		r := l.pending.pop()
+		answered++
 		switch {
 		case r.asking:
+		case l.replies.Kind == resp.Bulk && l.replies.Values == 1 && run.takesHit(r):
+			run.count++
+			run.hits++
 		case l.replies.Kind == resp.Error:
 			w.refused(l, *r, now)
 		default:
 			w.succeeded(l, r, &run, now)
 		}
+	}
+	if answered > 0 {
+		l.node.unanswered = never
+		w.release(l, answered)
 	}
 	w.settle(&run, l.node, now)
 	w.offer(l.client)
@@ -48,10 +56,10 @@ func (w *worker) received(l *link, data []byte, now time.Duration) {
 	w.flush()
 }
 
-func (w *worker) dequeue(l *link) *request {
-	l.client.inFlight--
-	w.inFlight--
-	return l.pending.pop()
+// release counts requests that have left a link.
+func (w *worker) release(l *link, count int) {
+	l.client.inFlight -= count
+	w.inFlight -= count
 }
 
 func (w *worker) succeeded(l *link, r *request, run *outcome, now time.Duration) {
@@ -71,7 +79,7 @@ func (w *worker) succeeded(l *link, r *request, run *outcome, now time.Duration)
 	if !r.measured() {
 		return
 	}
-	if run.command == r.call.Command && run.due == r.due && run.sent == r.sent {
+	if run.covers(r) {
 		run.count++
 	} else {
 		w.settle(run, l.node, now)

@@ -3,6 +3,7 @@ package load
 import (
 	"time"
 
+	"github.com/evictbench/evictbench/internal/resp"
 	"github.com/evictbench/evictbench/workloads"
 )
 
@@ -77,27 +78,30 @@ func (w *worker) offer(c *client) {
 
 // load fills a client's pipeline with requests that are due by horizon.
 func (w *worker) load(c *client, now, horizon time.Duration) {
-	l := c.links[0]
-	for range w.pipeline - c.inFlight {
+	room := w.pipeline - c.inFlight
+	if !w.paced && w.script == nil && w.slots == nil {
+		w.loadFlatOut(c, room, now)
+		return
+	}
+	for range room {
 		due := w.nextDue(now)
 		if due > horizon {
 			return
 		}
-		call := w.nextCall(c)
-		if w.slots != nil {
-			l = w.route(c, &call)
+		var r *request
+		if w.slots == nil {
+			r = w.enqueue(c.links[0])
+			w.nextCall(c, &r.call)
+		} else {
+			r = w.enqueueRouted(c, due, now)
 		}
 		if due >= 0 {
 			w.fellDue(due, 1)
 		}
-		if !l.accepts() {
-			w.turnAway(&call, l.node, due, now)
+		if r == nil {
 			continue
 		}
-		r := w.enqueue(l)
-		r.call, r.due, r.sent, r.redirects, r.asking = call, due, now, 0, false
-		l.out = w.encoder.Append(l.out, call)
-		w.turnedAway = 0
+		r.begin(due, now)
 		if due >= 0 {
 			w.second.Sent++
 			if w.paced {
@@ -107,20 +111,53 @@ func (w *worker) load(c *client, now, horizon time.Duration) {
 	}
 }
 
+// loadFlatOut is load for requests that are all due now and share a link, so
+// that the books are kept once for the batch.
+func (w *worker) loadFlatOut(c *client, count int, now time.Duration) {
+	l := c.links[0]
+	w.reserve(l, count)
+	for range count {
+		r := l.pending.push()
+		if r.begin(now, now); w.fills.size > 0 {
+			r.call = *w.fills.pop()
+		} else {
+			r.call = c.calls.Next()
+		}
+	}
+	if now >= 0 {
+		w.fellDue(now, int64(count))
+		w.second.Sent += int64(count)
+	}
+}
+
 // nextCall moves past the request that nextDue found. In a workload, a fill takes
 // the next place in the schedule, so the rate is that of all commands together.
-func (w *worker) nextCall(c *client) workloads.Call {
+func (w *worker) nextCall(c *client, call *workloads.Call) {
 	if w.schedule != nil {
 		w.schedule.advance()
 	}
 	switch {
 	case w.fills.size > 0:
-		return *w.fills.pop()
+		*call = *w.fills.pop()
 	case w.script != nil:
-		return w.script.take()
+		*call = w.script.take()
 	default:
-		return c.calls.Next()
+		*call = c.calls.Next()
 	}
+}
+
+// enqueueRouted gives the next call to the node that has its key. It returns nil if that node is down.
+func (w *worker) enqueueRouted(c *client, due, now time.Duration) *request {
+	var call workloads.Call
+	w.nextCall(c, &call)
+	l := w.route(c, &call)
+	if !l.accepts() {
+		w.turnAway(&call, l.node, due, now)
+		return nil
+	}
+	r := w.enqueue(l)
+	r.call, w.turnedAway = call, 0
+	return r
 }
 
 // turnAway fails a request for a node that is down, so that it holds up no other node's.
@@ -135,30 +172,45 @@ func (w *worker) turnAway(call *workloads.Call, n *node, due, now time.Duration)
 	}
 }
 
-// enqueue adds a request to a link, for the caller to fill in and append to l.out.
+// enqueue adds a request to a link, for the caller to fill in.
 func (w *worker) enqueue(l *link) *request {
-	if l.out == nil {
-		if last := len(w.buffers) - 1; last >= 0 {
-			l.out, w.buffers = w.buffers[last], w.buffers[:last]
-		}
-		w.unflushed = append(w.unflushed, l)
-	}
-	l.client.inFlight++
-	w.inFlight++
+	w.reserve(l, 1)
 	return l.pending.push()
 }
 
-// flush writes what was enqueued. A link that is still connecting keeps its buffer.
+// reserve counts requests that the caller is about to push.
+func (w *worker) reserve(l *link, count int) {
+	if l.unwritten == 0 {
+		w.unflushed = append(w.unflushed, l)
+	}
+	l.unwritten += count
+	l.client.inFlight += count
+	w.inFlight += count
+}
+
+// flush writes what was enqueued. A link that is still connecting keeps its requests.
 func (w *worker) flush() {
 	for _, l := range w.unflushed {
-		if l.port == nil || l.out == nil {
+		if l.port == nil || l.unwritten == 0 {
 			continue
 		}
-		err := l.port.send(l.out)
-		w.buffers, l.out = append(w.buffers, l.out[:0]), nil
-		if err != nil {
+		if err := l.port.send(w.encode(l)); err != nil {
 			w.broke(l, err)
 		}
 	}
 	w.unflushed = w.unflushed[:0]
+}
+
+// encode returns a link's unwritten requests in RESP, valid until the next call.
+func (w *worker) encode(l *link) []byte {
+	out, encoder := w.out[:0], w.encoder
+	for i := l.pending.size - l.unwritten; i < l.pending.size && w.library == nil; i++ {
+		if r := l.pending.at(i); r.asking {
+			out = resp.AppendCommand(out, "ASKING")
+		} else {
+			out = encoder.Append(out, r.call)
+		}
+	}
+	w.out, l.unwritten = out, 0
+	return out
 }

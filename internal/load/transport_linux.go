@@ -27,14 +27,14 @@ type epoll struct {
 	// at every wait. It is safe only while other goroutines have a processor left.
 	keepThread bool
 
-	sockets map[int32]*socket
+	sockets []*socket // by descriptor
 	events  [256]unix.EpollEvent
 	pending int // events
 	buffer  [128 << 10]byte
 }
 
 func newTunedTransport(w *worker) (transport, error) {
-	e := &epoll{w: w, armed: never, sockets: map[int32]*socket{}}
+	e := &epoll{w: w, armed: never}
 	e.keepThread = w.alone && !w.target.Embedded() && w.threads < runtime.GOMAXPROCS(0)
 	var err error
 	if e.fd, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
@@ -94,11 +94,12 @@ func (e *epoll) wait(now, until time.Duration) {
 
 func (e *epoll) deliver() {
 	for _, event := range e.events[:e.pending] {
+		if int(event.Fd) == e.timer {
+			e.armed = never
+			continue
+		}
 		s := e.sockets[event.Fd]
 		if s == nil {
-			if int(event.Fd) == e.timer {
-				e.armed = never
-			}
 			continue
 		}
 		err := s.receive(event.Events&hungUp != 0)
@@ -124,8 +125,10 @@ type socket struct {
 }
 
 func (s *socket) bind(l *link) error {
-	s.link, s.epoll.sockets[int32(s.fd)] = l, s
-	return s.epoll.watch(unix.EPOLL_CTL_ADD, s.fd, readable)
+	e := s.epoll
+	e.sockets = append(e.sockets, make([]*socket, max(s.fd+1-len(e.sockets), 0))...)
+	s.link, e.sockets[s.fd] = l, s
+	return e.watch(unix.EPOLL_CTL_ADD, s.fd, readable)
 }
 
 // receive reads all there is. A short read shows that, unless the end of the stream is due.
@@ -180,6 +183,8 @@ func (s *socket) write(data []byte) []byte {
 }
 
 func (s *socket) close() {
-	delete(s.epoll.sockets, int32(s.fd))
+	if s.link != nil {
+		s.epoll.sockets[s.fd] = nil
+	}
 	unix.Close(s.fd)
 }

@@ -34,7 +34,7 @@ type worker struct {
 
 	network
 	unflushed []*link
-	buffers   [][]byte
+	out       []byte
 	classes   map[string]string // the server's error classes, interned
 
 	// Requests that fall due before stop are sent, until lastSend. Replies are awaited until giveUp.
