@@ -31,16 +31,20 @@ type LoadParams struct {
 	// Workload names the workload or trace, and Fingerprint stands for its content.
 	Workload    string `json:"workload"`
 	Fingerprint string `json:"fingerprint"`
+	// Keys is the number of keys in a workload.
+	Keys int64 `json:"keys,omitempty"`
 	// Rate is in requests a second. It is nil when Arrivals is flat-out or trace.
 	Rate *float64 `json:"rate"`
 	// Arrivals is flat-out, even, poisson or trace.
-	Arrivals        string  `json:"arrivals"`
-	DurationSeconds float64 `json:"duration_s"`
-	WarmupSeconds   float64 `json:"warmup_s"`
-	Connections     int     `json:"connections"`
-	Pipeline        int     `json:"pipeline"`
-	Threads         int     `json:"threads"`
-	Client          string  `json:"client"`
+	Arrivals string `json:"arrivals"`
+	// BatchWindowMillis is how early a request may be sent. It is nil flat out.
+	BatchWindowMillis *float64 `json:"batch_window_ms,omitempty"`
+	DurationSeconds   float64  `json:"duration_s"`
+	WarmupSeconds     float64  `json:"warmup_s"`
+	Connections       int      `json:"connections"`
+	Pipeline          int      `json:"pipeline"`
+	Threads           int      `json:"threads"`
+	Client            string   `json:"client"`
 	// SLO is the gate as it was written.
 	SLO string `json:"slo,omitempty"`
 	// Shards is the number of processes in the test. Shard is this one's number,
@@ -62,7 +66,7 @@ type Counts struct {
 	// Errors counts error replies, lost requests, and requests for a cluster node that was down.
 	Errors int64 `json:"errors"`
 	// ErrorClasses splits Errors. A server's classes are in upper case, such as
-	// OOM, and the client's in lower: timeout, connection and unavailable.
+	// OOM, and the client's in lower: timeout, connection, interrupted and unavailable.
 	ErrorClasses map[string]int64 `json:"errors_by_class,omitempty"`
 	// Redirects counts the MOVED and ASK replies that were followed. They are not errors.
 	Redirects map[string]int64 `json:"redirects,omitempty"`

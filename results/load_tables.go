@@ -30,11 +30,17 @@ func (l *Load) figures() []figure {
 		numberFigure(section, "max", "ms", l.Latency.Max, millisDecimals),
 		countFigure(section, "errors", l.Errors),
 	)
+	if l.backlog() > 0 {
+		figures = append(figures, countFigure(section, "due and never sent", l.backlog()))
+	}
 	if len(l.SLO) > 0 {
 		figures = append(figures, textFigure(section, "SLO", metOrFailed(l.outcome() == Held)))
 	}
 	return figures
 }
+
+// backlog counts the requests that were still waiting at the end. They are in no command's figures.
+func (l *Load) backlog() int64 { return l.Unsent - l.ErrorClasses["unavailable"] }
 
 func (l *Load) details() []block {
 	blocks := []block{{title: "Requests", text: l.summary()}, l.partTable("", "command", l.Commands)}
@@ -63,6 +69,9 @@ func (l *Load) summary() []string {
 		fmt.Sprintf("%s, %s, for %.1f s; connections %d, pipeline %d.", p.Workload, pace, l.ElapsedSeconds, p.Connections, p.Pipeline),
 		fmt.Sprintf("Due %s, sent %s, completed %s, lost %s, errors %s%s.", countCell(l.Due), countCell(l.Sent),
 			countCell(l.Completed), countCell(l.Lost), countCell(l.Errors), byClass(l.ErrorClasses)),
+	}
+	if l.backlog() > 0 {
+		lines[1] += fmt.Sprintf(" The %s that were never sent count in the latency of all, and of no command.", countCell(l.backlog()))
 	}
 	if len(l.Redirects) > 0 {
 		lines[1] += " Redirects were followed" + byClass(l.Redirects) + "."
@@ -125,7 +134,7 @@ func (l *Load) partTable(title, heading string, parts []TrafficPart) block {
 	if paced {
 		table.header = append(table.header, "service p50", "service p99")
 	}
-	if len(parts) != 1 && title == "" {
+	if title == "" && (len(parts) != 1 || l.backlog() > 0) {
 		parts = append(slices.Clip(parts), TrafficPart{Name: "all", Traffic: l.Traffic})
 	}
 	for _, part := range parts {

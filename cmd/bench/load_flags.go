@@ -17,6 +17,9 @@ const (
 	maxRepeats          = 1000
 )
 
+// traceFlags are those that load shares with hitrate and simulate.
+var traceFlags = []string{"trace", "trace-format", "columns", "time-unit", "literal", "requests"}
+
 // loadFlags describe a load test.
 type loadFlags struct {
 	load.Config
@@ -28,6 +31,7 @@ type loadFlags struct {
 	workload  string
 	overrides workloads.Overrides
 	readRatio float64
+	input     *inputFlags
 }
 
 func addLoadFlags(cmd *cobra.Command) *loadFlags {
@@ -37,7 +41,13 @@ func addLoadFlags(cmd *cobra.Command) *loadFlags {
 	flags.IntVar(&f.overrides.ValueSize, "value-size", 0, "the size of values in `bytes`, in place of the workload's")
 	flags.Float64Var(&f.readRatio, "read-ratio", 0, "the `share` of reads from 0 to 1, in place of the workload's")
 	flags.BoolVar(&f.preload, "preload", false, "write the workload's preloaded keys even if they are over 10 million or 4 GiB; =false never writes them")
-	flags.StringVar(&f.Trace, "trace", "", "replay this `file`")
+	flags.StringVar(&f.KeyPrefix, "key-prefix", "", "put this `text` before every key, for an ACL that allows only some names")
+	offline := &cobra.Command{}
+	f.input = addInputFlags(offline)
+	for _, name := range traceFlags {
+		flags.AddFlag(offline.Flag(name))
+	}
+	flags.Lookup("requests").Usage = "play only the first so many requests of the trace"
 
 	flags.Float64Var(&f.Rate, "rate", 0, "requests a second in total; without it, flat out")
 	f.arrivals.add(cmd, "arrivals", "how requests are spread in time", load.Even, load.Poisson, load.TraceTimes)
@@ -68,14 +78,17 @@ func addLoadFlags(cmd *cobra.Command) *loadFlags {
 func (f *loadFlags) resolve(cmd *cobra.Command, targets int) (c load.Config, err error) {
 	given := cmd.Flags().Changed
 	c = f.Config
-	c.Arrivals, c.Client = f.arrivals.value, f.client.value
+	c.Arrivals, c.Client, c.Trace = f.arrivals.value, f.client.value, f.input.trace
+	for _, name := range traceFlags {
+		if given(name) && c.Trace == "" {
+			return c, usageErrorf("--%s needs a trace: give --trace FILE", name)
+		}
+	}
 	switch several := f.repeat > 1 || targets > 1; {
 	case f.repeat < 1 || f.repeat > maxRepeats:
 		return c, usageErrorf("--repeat must be between 1 and %d", maxRepeats)
 	case several && (given("shard") || given("start-at")):
 		return c, usageErrorf("--shard and --start-at take one target, and no --repeat")
-	case several && c.Trace == "-":
-		return c, usageErrorf("standard input can be replayed only once: give one target, and no --repeat")
 	case given("keys") && f.overrides.Keys == 0, given("value-size") && f.overrides.ValueSize == 0:
 		return c, usageErrorf("--keys and --value-size must be above 0")
 	}
@@ -88,7 +101,8 @@ func (f *loadFlags) resolve(cmd *cobra.Command, targets int) (c load.Config, err
 		c.Duration = load.MaxDuration
 	}
 	if c.Trace != "" {
-		c.TraceOptions.ValueSize = f.overrides.ValueSize
+		f.input.options.ValueSize = f.overrides.ValueSize
+		c.TraceOptions = f.input.options
 		return c, nil
 	}
 	if given("read-ratio") {

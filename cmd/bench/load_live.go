@@ -49,10 +49,7 @@ func (f *liveFlags) open(cmd *cobra.Command, severalTargets bool) error {
 		}
 	}
 	if f.logFile != "" {
-		file, err := os.Create(string(f.logFile))
-		if err != nil {
-			return usageErrorf("--hdr-log: %w", err)
-		}
+		file := &lazyFile{path: string(f.logFile)}
 		log := load.NewHistogramLog(file, severalTargets)
 		f.observers = append(f.observers, log.Observe)
 		f.closers = append(f.closers, func() error {
@@ -76,4 +73,26 @@ func (f *liveFlags) close() (err error) {
 		err = joinErrors(err, closeOne())
 	}
 	return err
+}
+
+// lazyFile is created at its first write, so that a test that is refused leaves an older one alone.
+type lazyFile struct {
+	path string
+	file *os.File
+}
+
+func (f *lazyFile) Write(data []byte) (_ int, err error) {
+	if f.file == nil {
+		if f.file, err = os.Create(f.path); err != nil {
+			return 0, err
+		}
+	}
+	return f.file.Write(data)
+}
+
+func (f *lazyFile) Close() error {
+	if f.file == nil {
+		return nil
+	}
+	return f.file.Close()
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,6 +49,7 @@ func TestLoadNamesTheFlagAtFault(t *testing.T) {
 		"--read-ratio 90": "between 0 and 1", "--workload nope": "the presets are", "--find-max-rate": "needs --slo",
 		"--arrivals trace": "needs --trace", "--speed 2": "--speed needs", "--shard 1/2 --repeat 2": "no --repeat",
 		"--start-at 2001-01-01T00:00:00Z": "is past", "--metrics-addr 9100": "--metrics-addr",
+		"--literal": "needs a trace", "--key-prefix app:*": "--key-prefix is", "--value-size 500000000 --pipeline 100": "at most 4 GiB",
 	} {
 		if runs, err := runLoad(t, strings.Fields(args)...); exitCode(err) != exitUsage || !strings.Contains(err.Error(), want) || runs != nil {
 			t.Errorf("load %s: %v, want wrong usage with %q and no result", args, err, want)
@@ -69,5 +71,41 @@ func TestRepeatsAreInterleavedAndEachStartsEmpty(t *testing.T) {
 	}
 	if want := []string{"a", "b", "a", "b"}; !slices.Equal(names, want) {
 		t.Errorf("runs are of %q, want %q", names, want)
+	}
+}
+
+func TestARefusedLoadOverwritesNothing(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "kept")
+	const workload = "groups: [{name: k, keys: 10, commands: {GET $key: 1}}]\n"
+	if err := os.WriteFile(file, []byte(workload), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, args := range [][]string{{"--start-at", "1"}, {"--workload", file}, {"--out", file}} {
+		_, err := runLoad(t, append(args, "--hdr-log", file)...)
+		if kept, _ := os.ReadFile(file); exitCode(err) != exitUsage || string(kept) != workload {
+			t.Errorf("load %q: %v, and the file holds %q; want wrong usage and no change", args, err, kept)
+		}
+	}
+}
+
+func TestATraceFromAPipeIsReplayedOnEveryTarget(t *testing.T) {
+	t.Parallel()
+	out, cmd := filepath.Join(t.TempDir(), "load.json"), newLoadCommand()
+	cmd.SetArgs([]string{"a=reference", "b=reference", "--trace", "-", "--requests", "3", "--connections", "1", "--quiet", "--out", out})
+	cmd.SetIn(strings.NewReader("x\ny\nx\nx\n"))
+	cmd.SetOut(io.Discard)
+	cmd.SetErr(io.Discard)
+	if err := cmd.ExecuteContext(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	runs, err := results.ReadFile(out)
+	if err != nil || len(runs) != 2 {
+		t.Fatalf("%d runs, %v; want two", len(runs), err)
+	}
+	for _, run := range runs {
+		if l := run.Load; l.Hits != 1 || l.Misses != 2 {
+			t.Errorf("%s had %d hits and %d misses, want 1 and 2", run.Target.Name, l.Hits, l.Misses)
+		}
 	}
 }

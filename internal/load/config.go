@@ -40,25 +40,31 @@ const (
 
 // Limits on a test.
 const (
-	MaxDuration    = 7 * 24 * time.Hour
-	maxConnections = 50_000
-	maxPipeline    = 10_000
-	maxInFlight    = 1_000_000
-	maxThreads     = 256
-	maxShards      = 10_000
-	minRate        = 0.001
-	maxRate        = 1e9
-	maxBatchWindow = 10 * time.Millisecond
-	maxSpeed       = 1e6
+	MaxDuration      = 7 * 24 * time.Hour
+	maxConnections   = 50_000
+	maxPipeline      = 10_000
+	maxInFlight      = 1_000_000
+	maxBytesInFlight = 4 << 30
+	maxKeyPrefix     = 200
+	maxThreads       = 256
+	maxShards        = 10_000
+	minRate          = 0.001
+	maxRate          = 1e9
+	maxBatchWindow   = 10 * time.Millisecond
+	maxSpeed         = 1e6
 )
 
-// Config is a load test. Start from Defaults, and set Workload or Trace.
+// Config is a load test. Start from Defaults, and set Workload, or Trace and OpenTrace.
 type Config struct {
 	Workload     *workloads.Workload
 	Trace        string
 	TraceOptions workloads.TraceOptions
-	Speed        float64 // of a trace at its own times
-	Seed         uint64
+	// OpenTrace opens Trace for each run.
+	OpenTrace func() (*workloads.Stream, error)
+	Speed     float64 // of a trace at its own times
+	Seed      uint64
+	// KeyPrefix goes before the run's own, for an ACL or a proxy that looks at key names.
+	KeyPrefix string
 	// Preload says whether to write the keys that the workload preloads. If it is
 	// nil, they are written unless that would take very long or fill a server.
 	Preload *bool
@@ -121,6 +127,8 @@ func (c *Config) Check() error {
 		{c.Pipeline >= 1 && c.Pipeline <= maxPipeline, fmt.Sprintf("--pipeline must be between 1 and %d", maxPipeline)},
 		{c.Connections*c.Pipeline <= maxInFlight, fmt.Sprintf("--connections times --pipeline must be at most %d", maxInFlight)},
 		{c.Client != Rueidis || c.Connections*c.Pipeline <= maxConnections, fmt.Sprintf("with --client rueidis, --connections times --pipeline must be at most %d", maxConnections)},
+		{c.bytesInFlight() <= maxBytesInFlight, "--connections times --pipeline times the mean size of a write must be at most 4 GiB"},
+		{len(c.KeyPrefix) <= maxKeyPrefix && !strings.ContainsAny(c.KeyPrefix, `*?[]\`), fmt.Sprintf(`--key-prefix is at most %d bytes of plain text, with none of * ? [ ] \`, maxKeyPrefix)},
 		{c.Threads >= 1 && c.Threads <= maxThreads, fmt.Sprintf("--threads must be between 1 and %d", maxThreads)},
 		{c.Connections >= c.Threads*shards, "--connections is the total, and must be at least one for each thread of each shard"},
 		{c.Speed >= 1/maxSpeed && c.Speed <= maxSpeed, fmt.Sprintf("--speed must be between %f and %.0f", 1/maxSpeed, maxSpeed)},
@@ -137,6 +145,21 @@ func (c *Config) Check() error {
 		}
 	}
 	return nil
+}
+
+// bytesInFlight estimates what bench would hold for a server that has stopped reading.
+func (c *Config) bytesInFlight() float64 {
+	const sample = 500
+	size := float64(c.TraceOptions.ValueSize)
+	if c.Workload != nil {
+		calls, commands := c.Workload.Generator(0, 0, 1), c.Workload.Encoder("").Commands()
+		for range sample {
+			if call := calls.Next(); call.Fill || !commands[call.Command].Read {
+				size += float64(call.ValueSize) / sample
+			}
+		}
+	}
+	return size * float64(c.Connections) * float64(c.Pipeline)
 }
 
 func (c *Config) arrivals() Arrivals {

@@ -47,6 +47,17 @@ func TestAFixedRateIsExactAndLeavesOutWarmUpAndPreload(t *testing.T) {
 	same(t, "hit ratio", *l.HitRatio, 1)
 }
 
+func TestASustainedRateMeetsAnSLOOfThatRate(t *testing.T) {
+	t.Parallel()
+	c := shortTest(t)
+	c.Rate, c.Duration = 1, time.Second
+	l := mustRun(t, redis(t), c).Load
+	if *l.Latency.Max > 990 {
+		t.Skip("the machine was too slow for the reply to come in time")
+	}
+	same(t, "throughput", *l.OpsPerSec, 1)
+}
+
 func TestConnectionsHaveTheirOwnStreams(t *testing.T) {
 	t.Parallel()
 	server, c := redis(t), shortTest(t)
@@ -147,13 +158,14 @@ func TestOtherKeysNeedSharedAndSurvive(t *testing.T) {
 	same(t, "keys left", counted(t, "db0", server), 1)
 }
 
-func writeTrace(t *testing.T, name, text string) string {
+func setTrace(t *testing.T, c *Config, name, text string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return path
+	c.Workload, c.Trace, c.Duration = nil, path, MaxDuration
+	c.OpenTrace = func() (*workloads.Stream, error) { return workloads.OpenTrace(path, workloads.TraceOptions{}) }
 }
 
 func TestATraceIsReplayedOnceWithItsFills(t *testing.T) {
@@ -164,7 +176,7 @@ func TestATraceIsReplayedOnceWithItsFills(t *testing.T) {
 	}
 	for _, rate := range []float64{0, 5000} {
 		c := shortTest(t)
-		c.Workload, c.Trace, c.Duration = nil, writeTrace(t, "keys.txt", keys.String()), MaxDuration
+		setTrace(t, &c, "keys.txt", keys.String())
 		c.Rate, c.Connections, c.Threads = rate, 2, 2
 		l := mustRun(t, redis(t), c).Load
 		same(t, "misses", l.Misses, 100)
@@ -179,13 +191,13 @@ func TestATraceIsReplayedOnceWithItsFills(t *testing.T) {
 func TestATraceKeepsItsOwnTimes(t *testing.T) {
 	t.Parallel()
 	c := shortTest(t)
-	c.Workload, c.Rate, c.Arrivals, c.Speed, c.Duration = nil, 0, TraceTimes, 10, MaxDuration
-	c.Trace = writeTrace(t, "trace.csv", "time,op,key\n100,set,a\n101,get,a\n112,get,a\n")
+	c.Rate, c.Arrivals, c.Speed = 0, TraceTimes, 10
+	setTrace(t, &c, "trace.csv", "time,op,key\n100,set,a\n101,get,a\n112,get,a\n")
 	l := mustRun(t, redis(t), c).Load
 	same(t, "due in the first second", l.Timeline[0].Due, 2)
 	same(t, "due", l.Due, 3)
 
-	c.Trace = writeTrace(t, "keys.txt", "a\nb\n")
+	setTrace(t, &c, "keys.txt", "a\nb\n")
 	_, err := Run(t.Context(), redis(t), c)
 	wantError(t, err, "needs a trace with times")
 }

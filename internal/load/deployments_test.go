@@ -59,13 +59,14 @@ func TestUnixSocket(t *testing.T) {
 	})
 }
 
-func TestAnACLUserWithoutInfoOrConfig(t *testing.T) {
+func TestAnACLUserWithItsOwnKeysAndWithoutInfoOrConfig(t *testing.T) {
 	t.Parallel()
 	forEachClient(t, func(t *testing.T, c Config) {
 		t.Helper()
 		server := redis(t)
-		call(t, server, "ACL", "SETUSER", "app", "on", ">secret", "~*", "+get", "+set", "+del", "+scan")
-		run := wantCleanRun(t, server, targettest.Open(t, "redis://app:secret@"+server.Addr(), target.Options{Shared: true}), c)
+		call(t, server, "ACL", "SETUSER", "app", "on", ">secret", "~app:*", "+get", "+set", "+del", "+scan")
+		c.KeyPrefix = "app:"
+		run := wantCleanRun(t, server, targettest.Open(t, "redis://app:secret@"+server.Addr(), target.Options{Shared: true, Prefix: c.Prefix()}), c)
 		wantWarning(t, run, "refused INFO")
 		same(t, "the server's view", run.Load.Timeline[0].Server, nil)
 	})

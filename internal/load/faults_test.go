@@ -158,7 +158,7 @@ func TestRepliesThatAreNotRESPEndTheRun(t *testing.T) {
 	t.Parallel()
 	for reply, want := range map[string]string{"$-2\r\n": "bad length", "+OK\r\n+OK\r\n": "nothing asked for"} {
 		c := shortTest(t)
-		c.Workload, c.Trace, c.Duration = nil, writeTrace(t, "keys.txt", strings.Repeat("key\n", 100)), time.Hour
+		setTrace(t, &c, "keys.txt", strings.Repeat("key\n", 100))
 		run, err := Run(t.Context(), targettest.Open(t, garbler(t, reply), target.Options{Shared: true}), c)
 		wantError(t, err, want)
 		checkBooks(t, run.Load)
@@ -209,9 +209,13 @@ func TestTheClientIsBlamedOnlyForItsOwnDelay(t *testing.T) {
 		"a busy thread":  {0.97, 9, 0.05, 0.3, "busy 97%"},
 		"a busy machine": {0.5, 19, 0.05, 0.3, "all of this machine's CPU"},
 		"paused":         {0.2, 2, 940, 950, "late (p99 940.0 ms)"},
+		"jitter":         {0.2, 2, 3, 4, ""},
 	} {
 		l := &results.Load{ElapsedSeconds: 10, Generator: results.Generator{Busy: &test.busy, CPUSeconds: &test.cpu}}
-		l.Generator.Lag.P99, l.Latency.P99 = &test.lag, &test.latency
+		l.Generator.Lag.P50, l.Generator.Lag.P99, l.Latency.P99 = new(0.05), &test.lag, &test.latency
+		if name == "jitter" {
+			wantWarning(t, results.Run{Warnings: warnings(l, true)}, "waking bench late (3.0 ms)")
+		}
 		if got := bottleneck(l, 2); !strings.Contains(got, test.want) || (got == "") != (test.want == "") {
 			t.Errorf("%s: bottleneck = %q, want %q", name, got, test.want)
 		}

@@ -56,7 +56,8 @@ type ledger struct {
 	commands tallies
 	nodes    tallies
 	lag      *hdrhistogram.Histogram
-	due      []int64 // by the second in which they fell due
+	due      []int64       // by the second in which they fell due
+	closed   time.Duration // when the last request was accounted for
 
 	names     []workloads.Command
 	byCommand []*tally // a cache of commands, by Call.Command
@@ -103,6 +104,7 @@ func (l *ledger) settle(o *outcome, n *node, now time.Duration) {
 	if o.count == 0 {
 		return
 	}
+	l.closed = max(l.closed, now)
 	// A request that went out ahead of its time is timed from when it did.
 	latency, service := now-min(o.due, o.sent), now-o.sent
 	l.each(o.command, n, func(t *tally) {
@@ -138,6 +140,7 @@ func (l *ledger) abandon(due, now time.Duration, count int64) {
 	if due >= 0 && count > 0 {
 		l.fellDue(due, count)
 		l.second.Unsent += count
+		l.closed = now
 		record(l.second.latency, now-due, count)
 	}
 }

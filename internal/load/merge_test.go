@@ -24,7 +24,7 @@ func TestShardsMergeExactly(t *testing.T) {
 	parts := make([]Part, 3)
 	var shards errgroup.Group
 	for i := range parts {
-		on, own := targettest.Open(t, server.Addr(), target.Options{Prefix: c.SharedPrefix()}), c
+		on, own := targettest.Open(t, server.Addr(), target.Options{Prefix: c.Prefix()}), c
 		own.Shard.Number, parts[i].File = i+1, fmt.Sprintf("%d.json", i+1)
 		shards.Go(func() (err error) {
 			parts[i].Run, err = Run(t.Context(), on, own)

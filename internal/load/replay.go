@@ -21,12 +21,13 @@ type replay struct {
 	requests []workloads.Request // read and not yet dealt
 	pace     *schedule           // nil unless a rate was given
 	dealt    chan struct{}
+	keepOpen func() bool // reports whether the stream is still open
 }
 
 // openReplay reads the first requests, so that a bad file is refused before any load.
-// The file is closed when ctx ends.
+// The file is closed by deal, or else when ctx ends.
 func openReplay(ctx context.Context, c *Config) (*replay, error) {
-	stream, err := workloads.OpenTrace(c.Trace, c.TraceOptions)
+	stream, err := c.OpenTrace()
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +42,7 @@ func openReplay(ctx context.Context, c *Config) (*replay, error) {
 		stream.Close()
 		return nil, err
 	}
-	context.AfterFunc(ctx, func() { stream.Close() })
+	r.keepOpen = context.AfterFunc(ctx, func() { stream.Close() })
 	if c.Rate > 0 {
 		r.pace = newSchedule(c.Arrivals, c.Rate, -c.Warmup, c.Seed, 0, 1)
 	}
@@ -60,8 +61,11 @@ func (r *replay) deal(ctx context.Context, tr *trial) {
 	for _, w := range tr.workers {
 		scripts = append(scripts, w.script)
 	}
-	if err := r.write(ctx, scripts); err != nil {
-		tr.abort(err)
+	if r.keepOpen() {
+		if err := r.write(ctx, scripts); err != nil {
+			tr.abort(err)
+		}
+		r.stream.Close()
 	}
 	for _, s := range scripts {
 		close(s.batches)

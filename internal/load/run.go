@@ -3,10 +3,13 @@ package load
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base32"
 	"encoding/hex"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/target"
@@ -31,6 +34,10 @@ type session struct {
 func Run(ctx context.Context, t *target.Target, c Config) (results.Run, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	// A worker keeps its processor while it waits, so the rest need one more.
+	if c.Alone && !t.Embedded() && runtime.GOMAXPROCS(0) <= c.Threads {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(c.Threads + 1))
+	}
 	s := &session{config: &c, target: t, run: results.NewRun(results.KindLoad, t.Describe(), c.Seed)}
 	if err := s.prepare(ctx); err != nil {
 		return results.Run{}, err
@@ -148,10 +155,17 @@ func (s *session) awaitOtherShards(ctx context.Context) {
 	}
 }
 
-// SharedPrefix returns the key prefix on which the shards of a test agree.
-func (c *Config) SharedPrefix() string {
-	hash := sha256.Sum256(fmt.Append(nil, c.fingerprint(), c.Seed, c.Shard.Count, c.StartAt.Unix()))
-	return "eb" + hex.EncodeToString(hash[:])[:5] + ":"
+// Prefix returns the value for target.Options.Prefix. It is random, except
+// that the shards of a test agree on it.
+func (c *Config) Prefix() string {
+	own := rand.Text()
+	if c.Shard.Count > 1 {
+		hash := sha256.Sum256(fmt.Append(nil, c.fingerprint(), c.Seed, c.Shard.Count, c.StartAt.Unix()))
+		own = base32.StdEncoding.EncodeToString(hash[:])
+	} else if c.KeyPrefix == "" {
+		return ""
+	}
+	return c.KeyPrefix + "eb" + own[:5] + ":"
 }
 
 func (c *Config) params() results.LoadParams {
@@ -161,10 +175,13 @@ func (c *Config) params() results.LoadParams {
 		Connections: c.Connections, Pipeline: c.Pipeline, Threads: c.Threads, Client: string(c.Client), SLO: c.SLO.String(),
 	}
 	if c.Workload != nil {
-		p.Workload = c.Workload.Name
+		p.Workload, p.Keys = c.Workload.Name, c.Workload.Keys()
 	}
 	if c.Rate > 0 {
 		p.Rate = new(c.Rate)
+	}
+	if c.arrivals() != flatOut {
+		p.BatchWindowMillis = millis(int64(c.BatchWindow))
 	}
 	if c.Shard.Count > 0 {
 		p.Shards, p.Shard = c.Shard.Count, new(c.Shard.Number)
@@ -189,7 +206,7 @@ func (c *Config) fingerprint() string {
 		}
 	} else {
 		o := c.TraceOptions
-		fmt.Fprintln(hash, filepath.Base(c.Trace), o.Format, o.Columns, o.TimeUnit, o.ValueSize, o.Literal, c.Speed)
+		fmt.Fprintln(hash, filepath.Base(c.Trace), o.Format, o.Columns, o.TimeUnit, o.ValueSize, o.Requests, o.Literal, c.Speed)
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:8])
 }

@@ -36,6 +36,7 @@ func (s *session) search(ctx context.Context) (*results.Load, error) {
 	var err error
 	for c.Rate = ladder.next(); c.Rate > 0 && err == nil; c.Rate = ladder.next() {
 		s.announce("trying %.0f requests a second", c.Rate)
+		c.Seed++ // the same keys again would all hit
 		var l *results.Load
 		if l, err = s.measure(ctx, &c); err != nil {
 			shown = cmp.Or(shown, l)
@@ -68,7 +69,7 @@ func stepOf(l *results.Load) results.RateStep {
 	if overrun := l.ElapsedSeconds - tolerated*l.Params.DurationSeconds; l.Unsent > 0 || l.Service.Max != nil && overrun*1e3 > *l.Service.Max {
 		step.Broke = append(step.Broke, "fell behind")
 	}
-	step.Met, step.Bottleneck = len(step.Broke) == 0, l.Generator.Bottleneck
+	step.Met, step.Bottleneck = len(step.Broke) == 0, l.Generator.Bottleneck || lagsInTheTail(l)
 	return step
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/evictbench/evictbench/results"
+	"github.com/evictbench/evictbench/workloads"
 )
 
 func judged(t *testing.T, text string, l *results.Load) results.SLOCheck {
@@ -105,4 +106,17 @@ func TestFindMaxRateGivesACurveAndFailsWithoutARate(t *testing.T) {
 			same(t, "the rate whose figures are shown", *run.Load.Params.Rate, *search.MaxRate)
 		}
 	}
+}
+
+func TestTheStepsOfASearchDoNotRepeatTheirKeys(t *testing.T) {
+	t.Parallel()
+	c := shortTest(t)
+	c.Workload = preset(t, "uniform", workloads.Overrides{Keys: 1e12})
+	c.FindMaxRate, c.Rate, c.Duration = true, 1000, time.Second/10
+	if err := c.SLO.Set("errors<1%"); err != nil {
+		t.Fatal(err)
+	}
+	server := redis(t)
+	mustRun(t, server, c)
+	same(t, "hits among a million million keys", counted(t, "keyspace_hits", server), 0)
 }

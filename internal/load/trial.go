@@ -3,7 +3,10 @@ package load
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/redis/rueidis"
@@ -123,7 +126,14 @@ func (tr *trial) connect(ctx context.Context, c *Config) error {
 			}
 		}
 	}
-	return dials.Wait()
+	switch err := dials.Wait(); {
+	case errors.Is(err, syscall.EMFILE):
+		return fmt.Errorf("opening --connections %d: too many open files: raise ulimit -n", c.Connections)
+	case err != nil && c.Connections > 1:
+		return fmt.Errorf("opening --connections %d: %w", c.Connections, err)
+	default:
+		return err
+	}
 }
 
 // open gives each worker a transport and its connections.

@@ -15,6 +15,8 @@ const (
 	saturated = 0.9
 	// noticeableLagMillis is the lateness below which the generator is not blamed.
 	noticeableLagMillis = 1
+	// jitterMillis is the lateness that a busy machine's scheduler causes now and then.
+	jitterMillis = 20
 )
 
 // bottleneck says how the generator limited a test, or is empty.
@@ -25,11 +27,16 @@ func bottleneck(l *results.Load, cpus int) string {
 		return fmt.Sprintf("a thread was busy %.0f%% of the time; %s", *g.Busy*100, remedy)
 	case g.CPUSeconds != nil && cpus > 0 && *g.CPUSeconds > saturated*float64(cpus)*l.ElapsedSeconds:
 		return "it used all of this machine's CPU; add shards"
-	case g.Lag.P99 != nil && *g.Lag.P99 > max(noticeableLagMillis, *l.Latency.P99/2):
+	case lagsInTheTail(l) && (*g.Lag.P99 > jitterMillis || *g.Lag.P50 > noticeableLagMillis):
 		return fmt.Sprintf("it sent requests late (p99 %.1f ms), which is counted in their latency; %s", *g.Lag.P99, remedy)
 	default:
 		return ""
 	}
+}
+
+func lagsInTheTail(l *results.Load) bool {
+	lag := l.Generator.Lag.P99
+	return lag != nil && l.Latency.P99 != nil && *lag > max(noticeableLagMillis, *l.Latency.P99/2)
 }
 
 // warnings says what weakens a test's figures. They follow from the result
@@ -42,13 +49,16 @@ func warnings(l *results.Load, finished bool) (all []string) {
 	}
 	if l.Generator.Bottleneck {
 		all = append(all, "the client was the bottleneck: "+cmp.Or(bottleneck(l, 0), "it used all of its machine's CPU; add shards"))
+	} else if lagsInTheTail(l) {
+		all = append(all, fmt.Sprintf("over half of the p99 latency is this machine waking bench late (%.1f ms): give it a quiet core", *l.Generator.Lag.P99))
 	}
 	warnIf(l.Errors > 0, "%d of %d requests failed (%s); throughput counts only successes", l.Errors, l.Due, listClasses(l.ErrorClasses))
 	if p := l.Preload; p != nil {
 		warnIf(p.Errors > 0, "%d of %d writes of the preload failed (%s), so reads of those keys miss", p.Errors, p.Due, listClasses(p.ErrorClasses))
 	}
 	backlog := l.Unsent - l.ErrorClasses[classUnavailable]
-	warnIf(backlog > 0 && finished, "the rate was not sustained: %d requests were due and never sent, and count with the time that they had waited", backlog)
+	warnIf(backlog > 0 && (finished || len(l.Outages) > 0),
+		"the rate was not sustained: %d requests were due and never sent, and count with the time that they had waited", backlog)
 	warnIf(l.Lost > 0, "%d requests got no reply, and count with the time that they had waited", l.Lost)
 	var down float64
 	for _, o := range l.Outages {

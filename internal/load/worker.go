@@ -132,9 +132,10 @@ func (w *worker) chores(ctx context.Context, now time.Duration) {
 }
 
 func (w *worker) finish(now time.Duration) {
-	w.finished = now
 	w.abandonBacklog(now)
 	w.settleNetwork(now)
+	// Not now, for waking late would put a sustained rate just below itself.
+	w.finished = max(min(now, w.stop), w.closed)
 	w.intervals <- interval{tally: w.second, last: true}
 }
 
