@@ -148,3 +148,15 @@ study/%: $(REDIS_88) $(VALKEY_91)
 study-docs:
 	go run ./tools/publish
 	go run ./tools/studydocs docs/expiry-and-eviction.md results/published/experiment-*.json
+
+# The memory models and the predicted hit ratios of bench simulate, against real servers.
+.PHONY: accuracy
+accuracy: servers
+	go run ./tools/accuracy -memory
+	go run ./tools/accuracy $(ACCURACYFLAGS)
+
+# The speed and memory of bench simulate: the whole process, and then the simulation alone.
+.PHONY: bench-simulate
+bench-simulate: build
+	go run ./tools/simspeed
+	go test -run '^$$' -bench SimulationAlone ./internal/simulate

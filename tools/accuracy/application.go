@@ -25,9 +25,17 @@ type measurement struct {
 
 func (m measurement) percent() float64 { return 100 * float64(m.hits) / float64(m.reads) }
 
-func (c cell) program(role string) string {
-	product, _, _ := strings.Cut(c.server, "-")
-	return fmt.Sprintf(".servers/%s/bin/%s-%s", c.server, product, role)
+func program(server, role string) string {
+	product, _, _ := strings.Cut(server, "-")
+	return fmt.Sprintf(".servers/%s/bin/%s-%s", server, product, role)
+}
+
+func spawn(ctx context.Context, server string) (*target.Target, error) {
+	spec, err := target.Parse("spawn:" + program(server, "server"))
+	if err != nil {
+		return nil, err
+	}
+	return target.Open(ctx, spec, target.Options{Timeout: time.Minute})
 }
 
 // measure runs the application on a new server, and writes what MONITOR shows to capture, if not nil.
@@ -37,11 +45,7 @@ func (c cell) measure(ctx context.Context, seed uint64, capture io.Writer) (m me
 		return m, err
 	}
 	defer stream.Close()
-	spec, err := target.Parse("spawn:" + c.program("server"))
-	if err != nil {
-		return m, err
-	}
-	t, err := target.Open(ctx, spec, target.Options{Timeout: time.Minute})
+	t, err := spawn(ctx, c.server)
 	if err != nil {
 		return m, err
 	}
@@ -65,7 +69,7 @@ func (c cell) measure(ctx context.Context, seed uint64, capture io.Writer) (m me
 	if capture == nil {
 		err = app.play(ctx, stream)
 	} else {
-		err = monitor(ctx, c.program("cli"), t.Addr(), capture, func() error { return app.play(ctx, stream) })
+		err = monitor(ctx, program(c.server, "cli"), t.Addr(), capture, func() error { return app.play(ctx, stream) })
 	}
 	if err != nil {
 		return m, err

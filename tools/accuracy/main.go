@@ -38,10 +38,14 @@ func run(ctx context.Context) error {
 	parallel := flag.Int("parallel", 6, "how many servers to run at once")
 	only := flag.String("run", "", "play only the cells that match this `regexp`")
 	seed := flag.Uint64("seed", 1, "the seed of the workloads and the predictions")
+	memory := flag.Bool("memory", false, "compare the memory models with used_memory, in place of hit ratios")
 	flag.Parse()
 	pattern, err := regexp.Compile(*only)
 	if err != nil {
 		return err
+	}
+	if *memory {
+		return compareMemory(ctx, pattern)
 	}
 	chosen := slices.DeleteFunc(cells(), func(c cell) bool { return !pattern.MatchString(c.String()) })
 	if len(chosen) == 0 {
@@ -69,17 +73,25 @@ func run(ctx context.Context) error {
 func report(rows []row) error {
 	fmt.Println("| Server | Input | Policy | `maxmemory` | Keys, live | Keys, predicted | Live (%) | Predicted (%) | Error |")
 	fmt.Println("|---|---|---|--:|--:|--:|--:|--:|--:|")
-	var mean, worst float64
+	var differences []float64
 	var lag time.Duration
 	for _, r := range rows {
 		fmt.Printf("| %s | %s | %s | %s | %d | %d | %.2f | %.2f | %+.2f |\n", r.server, r.input.name, r.policy, r.maxmemory,
 			r.live.keys, *r.predicted.ResidentKeys, r.live.percent(), 100**r.predicted.HitRatio, r.difference())
 		lag = max(lag, r.live.lag)
-		mean, worst = mean+math.Abs(r.difference())/float64(len(rows)), max(worst, math.Abs(r.difference()))
+		differences = append(differences, r.difference())
 	}
+	mean, worst := meanAndWorst(differences)
 	fmt.Printf("\n%d cells: mean error %.2f points, worst %.2f; no request was more than %v late\n", len(rows), mean, worst, lag)
 	if mean > meanBound || worst > worstBound {
 		return fmt.Errorf("the bounds are %.1f and %.1f points", meanBound, worstBound)
 	}
 	return nil
+}
+
+func meanAndWorst(differences []float64) (mean, worst float64) {
+	for _, d := range differences {
+		mean, worst = mean+math.Abs(d)/float64(len(differences)), max(worst, math.Abs(d))
+	}
+	return mean, worst
 }
