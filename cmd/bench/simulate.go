@@ -68,6 +68,7 @@ optimal, which knows the future.`,
 func (f *simulateFlags) run(cmd *cobra.Command) (results.Run, error) {
 	config := f.config
 	config.Policies, config.Warmup = f.cells.policies, f.input.warmup
+	config.RateGiven = cmd.Flags().Changed("rate")
 	overhead, overheadErr := parseMemoryFlag("overhead", f.overhead)
 	var limitsErr, modelErr error
 	config.Limits, limitsErr = f.cells.limits()

@@ -194,6 +194,9 @@ func (a *adviser) chooseFromGrid() {
 		a.sayf("At %s, %s gives %s. The whole working set takes %s and gives %s.", a.choice.Limit, a.choice.Variant, ratio,
 			Limit{Bytes: roundUp(a.unlimited.peak.Bytes, a.unlimited.peak.Bytes/100)}, percent(a.unlimited.hitRatio()))
 	}
+	if a.Goal == 0 && len(a.Limits) > 1 {
+		a.sayf("If a lower hit ratio will do, --goal-hit-ratio finds the least memory for it.")
+	}
 }
 
 // sayRefusals groups the policies that refuse writes up to the same size, for the same reason.
@@ -226,22 +229,44 @@ func (a *adviser) sayRefusals() {
 		if g.worst.volatile() {
 			why = "keys without a TTL fill the memory"
 		}
-		a.sayf("Under %s, writes are refused with the OOM error at %s and below, because %s: %s of them, the first after %v.",
-			strings.Join(g.names, ", "), g.worst.Limit, why, printable.Count(g.worst.refused), g.worst.firstRefusal.Round(time.Millisecond))
+		a.sayf("Under %s, writes are refused with the OOM error at %s and below, because %s: %s of them, the first after %v.%s",
+			strings.Join(g.names, ", "), g.worst.Limit, why, printable.Count(g.worst.refused), g.worst.firstRefusal.Round(time.Millisecond),
+			a.nextSizeUp(g.worst.Limit))
 	}
+}
+
+// nextSizeUp bounds the refusals from above, if a larger size was tried.
+func (a *adviser) nextSizeUp(refusing Limit) string {
+	larger := slices.DeleteFunc(slices.Clone(a.Limits), func(l Limit) bool { return l == Limit{} || l.compare(refusing) <= 0 })
+	if len(larger) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" None is refused at %s.", slices.MinFunc(larger, Limit.compare))
 }
 
 // sayPinned warns that keys without a TTL, among others that have one, may not be cache entries.
 func (a *adviser) sayPinned() {
 	held := cmp.Or(a.unlimited, a.choice)
-	if pinned := held.residentKeys - held.volatileKeys; pinned > 0 && held.volatileKeys > 0 && !a.choice.volatile() && a.choice.evicted > 0 {
-		a.sayf("Only some keys have a TTL, and %s also evicts the %s that have none. If those are data that cannot be rebuilt, choose among the volatile policies.",
-			a.choice.Policy, printable.Count(pinned))
+	if pinned := held.residentKeys - held.volatileKeys; pinned > 0 && held.volatileKeys > 0 && !a.choice.volatile() && a.choice.Policy != cache.NoEviction.String() {
+		a.sayf("Only some keys have a TTL, and %s may also evict the %s that have none. If those cannot be rebuilt, %s.",
+			a.choice.Policy, printable.Count(pinned), a.volatileAlternative())
 	}
 }
 
+// volatileAlternative names the best volatile policy, over the sizes at which it refuses no write.
+func (a *adviser) volatileAlternative() string {
+	for _, st := range a.standings {
+		usable := slices.DeleteFunc(slices.Clone(st.outcomes), func(o outcome) bool { return o.refused > 0 })
+		if st.volatile() && len(usable) > 0 {
+			least := slices.MinFunc(usable, func(x, y outcome) int { return x.compare(y.Limit) })
+			return fmt.Sprintf("take %s, which refuses no write at %s", st, least.Limit)
+		}
+	}
+	return "take a volatile policy, and enough memory to hold them all"
+}
+
 func (a *adviser) sayConfidence(ctx context.Context) error {
-	if a.unlimited != nil {
+	if a.unlimited != nil && a.choice.evicted > 0 {
 		var cells []Cell
 		for i := range uint64(repeats) {
 			cells = append(cells, Cell{a.choice.Variant, a.choice.Limit, a.Seed + 1 + i})
@@ -265,8 +290,8 @@ func (a *adviser) sayConfidence(ctx context.Context) error {
 		a.sayf("At so small a size the server's own %s matters: each further connection or command name takes about 20kb of the rest.",
 			Limit{Bytes: roundUp(a.Model.Empty, 0)})
 	}
-	if !a.summary.Timed && a.summary.Format != "workload" {
-		a.sayf("The trace has no times, and the rate can change which policy wins: give yours with --rate.")
+	if !a.summary.Timed && !a.RateGiven {
+		a.sayf("The input has no times, and the rate can change which policy wins: give yours with --rate.")
 	}
 	return nil
 }

@@ -20,6 +20,8 @@ type Config struct {
 	// Goal, if not 0, asks for the least limit that reaches this hit ratio.
 	Goal float64
 	Seed uint64
+	// RateGiven says that the user chose the rate of an input without times.
+	RateGiven bool
 	// Progress, if not nil, is given the share of the work that is done.
 	Progress func(float64)
 }

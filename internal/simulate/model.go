@@ -13,7 +13,7 @@ import (
 // A Model says how many bytes of maxmemory a server spends on what.
 type Model struct {
 	Name string
-	// Empty is used_memory with no keys and one busy client.
+	// Empty is used_memory with no keys and one client.
 	Empty int64
 
 	server, version string
@@ -37,10 +37,10 @@ const (
 
 // The figures are those of 64-bit Linux builds with jemalloc.
 var models = []Model{
-	{Name: "redis-8.8", server: "redis", version: "8.8", design: redis8, lrm: true, perCommand: histogramBytes, Empty: 838_000},
-	{Name: "redis-7.0", server: "redis", version: "7.0", design: redis7, perCommand: histogramBytes, Empty: 989_000},
-	{Name: "redis-6.2", server: "redis", version: "6.2", design: redis7, Empty: 873_900},
-	{Name: "valkey-9.1", server: "valkey", version: "9.1", design: valkey9, perCommand: histogramBytes, Empty: 1_034_000},
+	{Name: "redis-8.8", server: "redis", version: "8.8", design: redis8, lrm: true, perCommand: histogramBytes, Empty: 833_300},
+	{Name: "redis-7.0", server: "redis", version: "7.0", design: redis7, perCommand: histogramBytes, Empty: 984_300},
+	{Name: "redis-6.2", server: "redis", version: "6.2", design: redis7, Empty: 872_400},
+	{Name: "valkey-9.1", server: "valkey", version: "9.1", design: valkey9, perCommand: histogramBytes, Empty: 1_028_700},
 	{Name: "reference", server: "evictbench", design: redis8, lrm: true, flatTTL: deadlineBytes, Empty: 774_144},
 }
 

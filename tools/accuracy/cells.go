@@ -6,15 +6,17 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/evictbench/evictbench/internal/simulate"
 	"github.com/evictbench/evictbench/reference/cache"
 	"github.com/evictbench/evictbench/results"
 	"github.com/evictbench/evictbench/workloads"
 )
 
-// Each input takes 30 s at its rate.
+// Each input takes two minutes at its rate.
 const (
-	traceRate     = 3000
+	traceRate     = 750
 	traceRequests = 90_000
 )
 
@@ -86,6 +88,7 @@ func cells() []cell {
 type row struct {
 	cell
 	live      measurement
+	capture   measurement // of the run with no limit, for a captured input
 	predicted results.SimulatedPoint
 }
 
@@ -95,6 +98,7 @@ func (r row) difference() float64 { return 100**r.predicted.HitRatio - r.live.pe
 func (c cell) compare(ctx context.Context, seed uint64) (r row, err error) {
 	r.cell = c
 	source := func() (*workloads.Stream, error) { return c.input.open(seed) }
+	runs, runCtx := errgroup.WithContext(ctx)
 	if c.input.captured {
 		capture, err := os.CreateTemp("", "accuracy-monitor-")
 		if err != nil {
@@ -102,17 +106,22 @@ func (c cell) compare(ctx context.Context, seed uint64) (r row, err error) {
 		}
 		defer os.Remove(capture.Name())
 		defer capture.Close()
-		if _, err := (cell{c.server, c.input, "noeviction", "0"}).measure(ctx, seed, capture); err != nil {
-			return r, err
-		}
+		runs.Go(func() (err error) {
+			r.capture, err = cell{c.server, c.input, "noeviction", "0"}.measure(runCtx, seed, capture)
+			return err
+		})
 		source = func() (*workloads.Stream, error) {
 			return workloads.OpenTrace(capture.Name(), workloads.TraceOptions{})
 		}
 	}
-	if r.predicted, err = c.predict(ctx, seed, source); err != nil {
+	runs.Go(func() (err error) {
+		r.live, err = c.measure(runCtx, seed, nil)
+		return err
+	})
+	if err := runs.Wait(); err != nil {
 		return r, err
 	}
-	r.live, err = c.measure(ctx, seed, nil)
+	r.predicted, err = c.predict(ctx, seed, source)
 	return r, err
 }
 

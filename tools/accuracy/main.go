@@ -23,6 +23,7 @@ import (
 const (
 	meanBound  = 0.3
 	worstBound = 1.0
+	lagBound   = 2 * time.Second
 )
 
 func main() {
@@ -35,7 +36,7 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	parallel := flag.Int("parallel", 6, "how many servers to run at once")
+	parallel := flag.Int("parallel", 45, "how many servers to run at once")
 	only := flag.String("run", "", "play only the cells that match this `regexp`")
 	seed := flag.Uint64("seed", 1, "the seed of the workloads and the predictions")
 	memory := flag.Bool("memory", false, "compare the memory models with used_memory, in place of hit ratios")
@@ -78,11 +79,14 @@ func report(rows []row) error {
 	for _, r := range rows {
 		fmt.Printf("| %s | %s | %s | %s | %d | %d | %.2f | %.2f | %+.2f |\n", r.server, r.input.name, r.policy, r.maxmemory,
 			r.live.keys, *r.predicted.ResidentKeys, r.live.percent(), 100**r.predicted.HitRatio, r.difference())
-		lag = max(lag, r.live.lag)
+		lag = max(lag, r.live.lag, r.capture.lag)
 		differences = append(differences, r.difference())
 	}
 	mean, worst := meanAndWorst(differences)
 	fmt.Printf("\n%d cells: mean error %.2f points, worst %.2f; no request was more than %v late\n", len(rows), mean, worst, lag)
+	if lag > lagBound {
+		return fmt.Errorf("the clients fell more than %v behind, so the servers did not get the predicted traffic: lower -parallel", lagBound)
+	}
 	if mean > meanBound || worst > worstBound {
 		return fmt.Errorf("the bounds are %.1f and %.1f points", meanBound, worstBound)
 	}

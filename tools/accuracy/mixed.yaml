@@ -1,5 +1,5 @@
 description: Mixed sizes and TTLs, with updates, deletes and sliding deadlines.
-rate: 3000
+rate: 750
 requests: 90_000
 groups:
   - name: page
@@ -7,7 +7,7 @@ groups:
     keys: 30_000
     distribution: {type: zipf, exponent: 0.8}
     value_size: {median: 300, p99: 6kb}
-    ttl: {min: 2s, max: 40s}
+    ttl: {min: 8s, max: 160s}
     fill_on_miss: true
     commands:
       GET $key: 92
@@ -19,7 +19,7 @@ groups:
     key_size: 44
     distribution: {type: zipf, exponent: 0.6}
     value_size: {median: 40, p99: 400}
-    ttl: 12s
+    ttl: 48s
     fill_on_miss: true
     commands:
       GET $key: 80

@@ -1,5 +1,5 @@
 description: Keys with no TTL that crowd out a cache with TTLs.
-rate: 3000
+rate: 750
 requests: 90_000
 groups:
   - name: pinned
@@ -15,7 +15,7 @@ groups:
     keys: 40_000
     distribution: {type: zipf, exponent: 0.9}
     value_size: {median: 200, p99: 2kb}
-    ttl: {min: 5s, max: 5m}
+    ttl: {min: 20s, max: 20m}
     fill_on_miss: true
     commands:
       GET $key: 1
