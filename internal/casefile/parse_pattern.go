@@ -70,9 +70,9 @@ func (s *replyScanner) pattern(depth int) (Pattern, error) {
 	}
 	word := s.take()
 	switch {
-	case s.at(`"'`) && len(word) <= 1 && strings.Contains("+,(=!", word):
+	case s.at(`"'`) && (word == "" || len(word) == 1 && strings.ContainsAny(word, "+,(=!")):
 		return s.quoted(resp.Kind((word + "$")[0]))
-	case s.at("[") && len(word) <= 1 && strings.Contains("%~>", word):
+	case s.at("[") && (word == "" || len(word) == 1 && strings.ContainsAny(word, "%~>")):
 		return s.list(Pattern{Shape: List, Kind: resp.Kind((word + "*")[0])}, depth)
 	case word == "unordered":
 		if s.peek() != "" || !s.at("[") {

@@ -63,7 +63,7 @@ func parseArgs(line string) (args []Word, want []Alternative, err error) {
 		if bare := field[:max(quote, 0)]; quote < 0 && strings.Contains(field, "=>") || strings.Contains(bare, "=>") {
 			return nil, nil, errors.New(`"=>" needs a space before it`)
 		}
-		if strings.ContainsAny(field[:1], "\xe2\xc2") && strings.ContainsAny(field, "“”‘’\u00a0") {
+		if strings.IndexAny(field, "“”‘’\u00a0") == 0 {
 			return nil, nil, fmt.Errorf("%s has a typographic quote or space: type a plain one", excerpt(field))
 		}
 		var word Word

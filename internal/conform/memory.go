@@ -220,13 +220,18 @@ func checkThrift(s *session, _ policy) error {
 // crossTheLimit is a write that takes twice the headroom, with small arguments.
 var crossTheLimit = fmt.Sprintf("SETRANGE $big %d x", 2*headroom)
 
-// playUnderLimit runs steps, written as in a case file, with only the headroom free.
+// playUnderLimit is playSteps with only the headroom free.
 func (s *session) playUnderLimit(steps ...string) error {
-	cases, err := casefile.Parse("", strings.NewReader("case steps\nrule -\n"+strings.Join(steps, "\n")))
-	if err != nil {
+	if _, err := s.limitAboveUsed(); err != nil {
 		return err
 	}
-	if _, err := s.limitAboveUsed(); err != nil {
+	return s.playSteps(steps...)
+}
+
+// playSteps runs steps that are written as in a case file.
+func (s *session) playSteps(steps ...string) error {
+	cases, err := casefile.Parse("", strings.NewReader("case steps\nrule -\n"+strings.Join(steps, "\n")))
+	if err != nil {
 		return err
 	}
 	return s.play(&plan{Case: Case{Case: cases[0]}})

@@ -62,6 +62,10 @@ func policyChecks() (cases []Case) {
 			cases = append(cases, p.check("policy", "prefers", rule, checkPreference))
 		}
 	}
+	for _, p := range []policy{"volatile-lru", "volatile-lfu", "volatile-ttl"} {
+		rule := fmt.Sprintf("%s spares a key whose TTL was removed after an earlier eviction had sampled it.", p)
+		cases = append(cases, p.check("policy", "spares-the-persisted", rule, checkPersisted))
+	}
 	return append(cases,
 		policy("volatile-ttl").check("policy", "across-databases", "volatile-ttl takes the nearest deadlines, whichever database holds them.", checkAcrossDatabases),
 		policy("allkeys-lfu").check("policy", "across-databases", "allkeys-lfu takes the least used keys, whichever database holds them.", checkAcrossDatabases),
@@ -293,4 +297,33 @@ func checkChangeOfPolicy(s *session, _ policy) error {
 		func() error { return t.configure("maxmemory-policy", "volatile-ttl") },
 		func() error { return t.judgeCold(0, preferences["ttl"].cold) },
 	)
+}
+
+// checkPersisted is for a server that remembers good victims from one eviction to the next.
+func checkPersisted(s *session, _ policy) error {
+	const count = 1000
+	keys := s.newKeys("k", count)
+	baseline, err := s.used()
+	if err != nil {
+		return err
+	}
+	if err := inOrder(func() error { return s.write(keys, always(farTTL/2)) }, func() error { return s.squeeze(baseline, 0.75) }); err != nil {
+		return err
+	}
+	s.remark("PERSIST the keys that are left")
+	replies, err := s.each(0, keys, command("PERSIST"))
+	if err != nil {
+		return err
+	}
+	var persisted []string
+	for i, reply := range replies {
+		if reply.Int == 1 {
+			persisted = append(persisted, keys[i])
+		}
+	}
+	// By every ranking, this key is no better a victim than those were.
+	if err := s.playSteps(fmt.Sprintf("SET $a v EX %d", farTTL), "GET $a", "config maxmemory 1", "eventually SET $b v => error OOM"); err != nil {
+		return err
+	}
+	return s.judgeKept("had lost their TTL", persisted)
 }

@@ -62,11 +62,14 @@ func (s *settings) set(ctx context.Context, pairs ...string) error {
 		if err == nil {
 			err = s.target.Set(ctx, pair[0], pair[1])
 		}
-		if rejection, ok := errors.AsType[resp.ServerError](err); ok && (isUnknown(string(rejection)) || rejection.Class() == "NOPERM") {
+		switch rejection, _ := errors.AsType[resp.ServerError](err); {
+		case isUnknown(string(rejection)) || rejection.Class() == "NOPERM":
 			return skipf("the server does not allow CONFIG")
-		} else if isRejection(err) {
+		case isRejection(err):
 			return skipf("the server refused a setting: %v", err)
-		} else if err != nil {
+		case isWithheld(err):
+			return skipf("%v", err)
+		case err != nil:
 			return err
 		}
 	}

@@ -15,8 +15,8 @@ func margin(n int) float64 { return math.Sqrt(math.Log(1/falseAlarm) / (2 * floa
 // falseAlarm, of a server that is at least as good as taking the best of three
 // random keys. The odds are taken at the last eviction, when they are worst.
 func leastColdShare(keys, cold, victims int) float64 {
-	coldLeft := float64(cold-victims) / float64(keys-victims)
-	return 1 - math.Pow(1-coldLeft, 3) - margin(victims)
+	hotLeft := float64(keys-cold) / float64(keys-victims)
+	return 1 - hotLeft*hotLeft*hotLeft - margin(victims)
 }
 
 // counterOdds returns the probability of each value of a new key's LFU counter after some hits.

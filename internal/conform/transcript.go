@@ -122,23 +122,25 @@ func (s *session) command(step casefile.Step, args []string) (resp.Value, error)
 	if err != nil {
 		return reply, err
 	}
+	s.answered(name, args, sent, reply)
+	if err := obstacle(name, reply, s.target.Dedicated()); err != nil && !expectsError(step, reply) {
+		return reply, err
+	}
+	return reply, nil
+}
+
+// answered notes a command's keys, and what it means for their deadlines.
+func (s *session) answered(name string, args []string, sent time.Duration, reply resp.Value) {
 	var keys []string
 	for _, arg := range args {
 		if strings.HasPrefix(arg, s.prefix) && name != "KEYS" && name != "SCAN" {
-			keys = append(keys, arg)
+			keys, s.keys[arg] = append(keys, arg), true
 		}
-	}
-	for _, key := range keys {
-		s.keys[key] = true
 	}
 	if !blind[name] {
 		s.clock.observe(keys)
 	}
 	s.clock.note(args, keys, sent, reply)
-	if err := obstacle(name, reply, s.target.Dedicated()); err != nil && !expectsError(step, reply) {
-		return reply, err
-	}
-	return reply, nil
 }
 
 // expectsError reports whether the step asks for this very kind of error.

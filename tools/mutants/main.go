@@ -29,6 +29,8 @@ import (
 	"github.com/evictbench/evictbench/results"
 )
 
+var suite = conform.Builtin()
+
 func main() {
 	pattern := flag.String("run", "", "plant only the faults whose name matches this `regexp`")
 	jobs := flag.Int("jobs", 4, "how many mutants to build and check at once")
@@ -137,11 +139,27 @@ func check(ctx context.Context, f *fault) ([]results.Case, error) {
 	var finished []results.Case
 	for _, cases := range likeliestFirst(f) {
 		run, err := conform.Run(ctx, t, conform.Config{Cases: cases, FailFast: true, Seed: 1})
-		if finished = append(finished, run.Conform.Cases...); err != nil || firstWith(finished, results.VerdictFail) != nil {
-			return finished, err
+		if finished = append(finished, run.Conform.Cases...); err != nil {
+			return nil, err
+		}
+		if failed := firstWith(finished, results.VerdictFail); failed != nil {
+			return finished, confirm(ctx, t, failed)
 		}
 	}
 	return finished, nil
+}
+
+// confirm keeps a false alarm from passing for a catch. Chance can hide a real
+// fault from one run, so the case gets a few in which to fail again.
+func confirm(ctx context.Context, t *target.Target, failed *results.Case) error {
+	again := slices.DeleteFunc(slices.Clone(suite), func(c conform.Case) bool { return c.ID != failed.ID })
+	for seed := range uint64(3) {
+		run, err := conform.Run(ctx, t, conform.Config{Cases: again, Seed: 2 + seed})
+		if err != nil || firstWith(run.Conform.Cases, results.VerdictFail) != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%s failed only once:\n%s", failed.ID, failed.Explain())
 }
 
 // likeliestFirst splits the suite in two, which only saves time.
@@ -154,7 +172,7 @@ func likeliestFirst(f *fault) [][]conform.Case {
 		"events":      {"events", "stats", "watch"},
 	}[area]
 	var first, rest []conform.Case
-	for _, c := range conform.Builtin() {
+	for _, c := range suite {
 		if area, _, _ := strings.Cut(c.ID, "/"); slices.Contains(likely, area) {
 			first = append(first, c)
 		} else {

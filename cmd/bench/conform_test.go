@@ -1,0 +1,76 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/internal/target/targettest"
+	"github.com/evictbench/evictbench/internal/testenv"
+)
+
+func TestConformTakesAServerFromFailingToGated(t *testing.T) {
+	t.Parallel()
+	old, known := targettest.SpawnArg(testenv.Server(t, testenv.Redis62)), filepath.Join(t.TempDir(), "known")
+	gate := func(code int, want, server string, flags ...string) {
+		t.Helper()
+		p := startBench(t, append([]string{"conform", server, "--timeout", "1m", "--run", "^expire/expire/overflow-wraps"}, flags...)...).wantExit(t, code)
+		if got := p.stdout.String() + p.stderr.String(); !strings.Contains(got, want) {
+			t.Errorf("%q printed no %q:\n%s", flags, want, got)
+		}
+	}
+	gate(exitGateFailed, "paste into redis-cli", old)
+	gate(exitGateFailed, `<testsuites tests="1" failures="1"`, old, "--format", "junit")
+	gate(exitUsage, "no such file", old, "--known-failures", known)
+	gate(exitHeld, "known failures", old, "--write-known-failures", known)
+	gate(exitHeld, "known failures", old, "--known-failures", known)
+	gate(exitGateFailed, "it passes now", target.Reference, "--known-failures", known)
+	gate(exitHeld, "passed", target.Reference, "--write-known-failures", known)
+	gate(exitHeld, "passed", target.Reference, "--known-failures", known)
+
+	running := targettest.Open(t, target.Reference, target.Options{}).Addr()
+	gate(exitHeld, "needs --dedicated", running, "--run", "^oom/zero")
+	gate(exitGateFailed, "needs --dedicated", running, "--run", "^oom/zero", "--fail-on-skip")
+	gate(exitHeld, "passed", running, "--run", "^oom/zero", "--fail-on-skip", "--dedicated")
+}
+
+func TestConformListsWithoutConnecting(t *testing.T) {
+	t.Parallel()
+	p := startBench(t, "conform", "spawn:./no-such-server", "--list", "--run", "^oom/multi/get$", "--format", "json").wantExit(t, exitHeld)
+	var listed []struct {
+		ID, Rule  string
+		Since     []string
+		Dedicated bool
+	}
+	if err := json.Unmarshal(p.stdout.Bytes(), &listed); err != nil || len(listed) != 1 {
+		t.Fatalf("%v: %s", err, &p.stdout)
+	}
+	if c := listed[0]; c.ID != "oom/multi/get" || c.Rule == "" || len(c.Since) != 2 || !c.Dedicated {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestTheGitHubActionsExampleIsValid(t *testing.T) {
+	t.Parallel()
+	manual, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "gate-a-server.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	workflow := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(manual)[1]
+	lint := exec.CommandContext(t.Context(), testenv.Program(t, "actionlint"), "-")
+	lint.Stdin = strings.NewReader(string(workflow))
+	if out, err := lint.CombinedOutput(); err != nil {
+		t.Errorf("actionlint: %v\n%s", err, out)
+	}
+	flags := newConformCommand().Flags()
+	for _, flag := range regexp.MustCompile("[ `]--([a-z-]+)").FindAllSubmatch(manual, -1) {
+		if name := string(flag[1]); name != "port" && flags.Lookup(name) == nil {
+			t.Errorf("the manual names --%s, which bench conform lacks", name)
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package conformance_test
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/evictbench/evictbench/conformance"
+)
+
+func TestTheReferencePasses(t *testing.T) {
+	conformance.Run(t, "reference", conformance.Options{Run: []string{"^oom/refused/set"}, Strict: true, FailOnSkip: true, Timeout: time.Minute})
+}
+
+const cases = `
+case good
+rule PING answers.
+PING => PONG
+
+case bad
+rule PING counts.
+PING => 1
+
+case withheld
+rule The server has a setting that it has not.
+config nonesuch 1
+PING => PONG
+
+case later
+rule A later version counts.
+since 99.0
+PING => 1
+
+case undecided
+rule PING counts within a nanosecond.
+slack 1ns
+PING => 1
+`
+
+type scenario struct {
+	server, known string
+	options       conformance.Options
+	passes        bool
+	prints        string
+}
+
+func only(id string) conformance.Options { return conformance.Options{Run: []string{id}} }
+
+var scenarios = map[string]scenario{
+	"pass":           {options: only("good"), passes: true, prints: "--- PASS: TestScenario/good"},
+	"failure":        {options: only("bad"), prints: "got:      PONG"},
+	"undecided":      {options: only("undecided"), prints: "inconclusive: "},
+	"skip":           {options: only("withheld"), passes: true, prints: "--- SKIP: TestScenario/withheld"},
+	"fail on skip":   {options: conformance.Options{Run: []string{"withheld"}, FailOnSkip: true}, prints: "--- FAIL: TestScenario/withheld"},
+	"beyond profile": {options: conformance.Options{Run: []string{"later"}, FailOnSkip: true}, passes: true, prints: "required from"},
+	"profile":        {options: conformance.Options{Run: []string{"later"}, Profile: "99.0"}, prints: "--- FAIL: TestScenario/later"},
+	"known failure":  {options: only("bad"), known: "bad not yet", passes: true, prints: "known failure: not yet"},
+	"stale entry":    {options: only("good"), known: "good", prints: "stale known failure good"},
+	"bad pattern":    {options: only("nonesuch"), prints: "no case's id matches"},
+	"no server":      {options: only("good"), server: "spawn:./no-such-server", prints: "no-such-server"},
+}
+
+// A test that is meant to fail has to run in a process of its own.
+func TestRunFailsTheTestExactlyWhenTheGateFails(t *testing.T) {
+	for name, s := range scenarios {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestScenario$", "-test.v")
+			child.Env = append(os.Environ(), "SCENARIO="+name, "GORACE=atexit_sleep_ms=0")
+			if out, err := child.CombinedOutput(); (err == nil) != s.passes || !strings.Contains(string(out), s.prints) {
+				t.Errorf("it ended with %v, want a pass: %v, and %q in:\n%s", err, s.passes, s.prints, out)
+			}
+		})
+	}
+}
+
+func TestScenario(t *testing.T) {
+	s, chosen := scenarios[os.Getenv("SCENARIO")]
+	if !chosen {
+		t.Skip("it runs in a child process")
+	}
+	write := func(text string) string {
+		path := filepath.Join(t.TempDir(), "file")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	s.options.Cases, s.options.KnownFailures, s.options.Timeout = []string{write(cases)}, write(s.known), time.Minute
+	conformance.Run(t, cmp.Or(s.server, "reference"), s.options)
+}
