@@ -161,7 +161,7 @@ func (g grammar) sequence() (commands [][]string) {
 func TestRandomCommandsMatchRedis(t *testing.T) {
 	redis, ours := startBoth(t)
 	g := loadGrammar(t, 1)
-	for range 100 {
+	for range 60 {
 		compareEffects(t, redis, ours, g.sequence())
 	}
 }

@@ -66,14 +66,14 @@ func TestScriptLimits(t *testing.T) {
 }
 
 func TestOnlyLoadedScriptsStayCached(t *testing.T) {
-	script := `
+	var others strings.Builder
+	for i := range 500 {
+		fmt.Fprintf(&others, "\nEVAL \"return -%d\" 0", i)
+	}
+	play(t, reference.Config{}, `
 		SCRIPT LOAD "return 1" => "e0e1f9fabfc9d4800c877a703b823ac0578ff8db"
 		EVAL "return 2" 0
-		SCRIPT EXISTS 7f923f79fe76194c868d7e1d0820de36700eb649 => [1]`
-	for i := range 500 {
-		script += fmt.Sprintf("\nEVAL \"return -%d\" 0", i)
-	}
-	play(t, reference.Config{}, script+`
+		SCRIPT EXISTS 7f923f79fe76194c868d7e1d0820de36700eb649 => [1]`+others.String()+`
 		EVALSHA 7f923f79fe76194c868d7e1d0820de36700eb649 0 => error NOSCRIPT…
 		EVALSHA E0E1F9FABFC9D4800C877A703B823AC0578FF8DB 0 => 1`)
 }

@@ -35,6 +35,7 @@ and 3 if the run ended early or could not tell.
 	)
 	targets, out, flags := addTargetFlags(cmd).addDedicated(cmd), addOutputFlags(cmd), cmd.Flags()
 	addSeedFlag(cmd, &config.Seed)
+	flags.BoolVar(&targets.Shared, "shared", false, "run even on a server so near its memory limit that it may evict other keys")
 	flags.Int64Var(&config.Commands, "commands", 100_000, "stop once this many commands have matched")
 	flags.DurationVar(&config.Duration, "duration", 0, "stop after about this long, if that is sooner")
 	flags.IntVar(&config.Mismatches, "mismatches", 5, "stop at this many mismatches in expiry, the memory limit or events")

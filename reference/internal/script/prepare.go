@@ -46,8 +46,8 @@ func (p *preparer) walk(v reflect.Value, depth int) {
 			p.walk(v.Index(i), depth)
 		}
 	case reflect.Struct:
-		for i := range v.NumField() {
-			p.walk(v.Field(i), depth)
+		for _, field := range v.Fields() {
+			p.walk(field, depth)
 		}
 	case reflect.Interface:
 		if p.tooDeep = p.tooDeep || depth > maxNesting; p.tooDeep {
