@@ -51,6 +51,7 @@ type Run struct {
 	HitRate    *HitRate    `json:"hitrate,omitempty"`
 	Load       *Load       `json:"load,omitempty"`
 	Simulation *Simulation `json:"simulate,omitempty"`
+	Inspection *Inspection `json:"inspect,omitempty"`
 	Experiment *Experiment `json:"experiment,omitempty"`
 
 	// givenName is the target's name in its file, where ReadFiles had to change it.
@@ -79,6 +80,8 @@ func (r *Run) measurement() measurement {
 		return r.Load
 	case r.Kind == KindSimulate && r.Simulation != nil:
 		return r.Simulation
+	case r.Kind == KindInspect && r.Inspection != nil:
+		return r.Inspection
 	case r.Kind == KindExperiment && r.Experiment != nil:
 		return r.Experiment
 	default:

@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -38,6 +39,8 @@ type plan struct {
 	args  []arg
 	steps []step
 	tail  []byte
+	// whole is the command with a key of zeros, if nothing else in it varies.
+	whole []byte
 }
 
 // A step is fixed bytes, and then an argument that varies.
@@ -119,6 +122,9 @@ func (f *form) plan(args []arg) plan {
 		}
 		p.steps, p.tail = append(p.steps, step{p.tail, a}), []byte("\r\n")
 	}
+	if len(p.steps) == 1 && p.steps[0].arg.kind == keyArg && f.keyLength != "" {
+		p.whole = append(appendPadded(slices.Clone(p.steps[0].fixed), 0, f.digits), p.tail...)
+	}
 	return p
 }
 
@@ -147,24 +153,34 @@ func (e *Encoder) Fill(call Call) Call {
 // Append appends the call in RESP. It allocates only to grow dst.
 func (e *Encoder) Append(dst []byte, call Call) []byte {
 	f := &e.forms[call.Command]
-	p, keys, numbers := f.planFor(&call), 0, ^call.rand
+	p := f.planFor(&call)
+	if p.whole == nil {
+		return e.appendSteps(dst, f, p, &call)
+	}
+	dst = append(dst, p.whole...)
+	putDigits(dst[:len(dst)-len(p.tail)], call.Key)
+	return dst
+}
+
+func (e *Encoder) appendSteps(dst []byte, f *form, p *plan, call *Call) []byte {
+	keys, numbers := 0, ^call.rand
 	for i := range p.steps {
 		s := &p.steps[i]
 		dst = append(dst, s.fixed...)
 		switch {
 		case s.arg.kind == valueArg:
-			dst = e.appendValue(resp.AppendHeader(dst, resp.Bulk, int64(call.ValueSize)), &call)
+			dst = e.appendValue(resp.AppendHeader(dst, resp.Bulk, int64(call.ValueSize)), call)
 		case s.arg.kind != keyArg:
 			var buffer [20]byte
-			digits := strconv.AppendUint(buffer[:0], s.arg.number(&call, &numbers), 10)
+			digits := strconv.AppendUint(buffer[:0], s.arg.number(call, &numbers), 10)
 			dst = resp.AppendHeader(dst, resp.Bulk, int64(len(s.arg.lead())+len(digits)))
 			dst = append(append(dst, s.arg.lead()...), digits...)
 		case f.keyLength == "":
-			dst = resp.AppendHeader(dst, resp.Bulk, int64(len(e.prefix)+e.replayDigits(&call)))
-			dst = e.AppendKey(dst, call)
+			dst = resp.AppendHeader(dst, resp.Bulk, int64(len(e.prefix)+e.replayDigits(call)))
+			dst = e.AppendKey(dst, *call)
 		default:
 			if keys++; keys > 1 {
-				f.group.advance(&call)
+				f.group.advance(call)
 			}
 			dst = appendPadded(dst, call.Key, f.digits)
 		}
@@ -248,6 +264,13 @@ func countDigits(n uint64) int {
 		digits++
 	}
 	return digits
+}
+
+// putDigits writes n over the zeros that dst ends with.
+func putDigits(dst []byte, n uint64) {
+	for i := len(dst) - 1; n > 0; i-- {
+		dst[i], n = byte('0'+n%10), n/10
+	}
 }
 
 func appendPadded(dst []byte, n uint64, width int) []byte {

@@ -35,7 +35,8 @@ type field struct {
 func openDocument(name, text string) (*document, field) {
 	d := &document{name: name, anchors: map[string]ast.Node{}}
 	root := field{name: "the workload", line: 1}
-	tokens := lexer.Tokenize(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	// A no-break space comes with text that was copied from a web page.
+	tokens := lexer.Tokenize(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text))
 	if d.checkNesting(tokens); d.err != nil {
 		return d, root
 	}
@@ -43,6 +44,9 @@ func openDocument(name, text string) (*document, field) {
 	if err != nil {
 		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 			root.line, err = syntax.GetToken().Position.Line, errors.New(syntax.GetMessage())
+		}
+		if strings.Contains(err.Error(), "'\t'") {
+			err = errors.New("indent with spaces, not tabs")
 		}
 		d.failf(root.line, "not valid YAML: %w", err)
 		return d, root

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/evictbench/evictbench/internal/inspect"
+	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/results"
+)
+
+func newInspectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "inspect TARGET",
+		Short: "Review a running server's expiry and eviction set-up, read-only",
+		Long: `Review a running server's expiry and eviction set-up, read-only.
+
+It reads INFO, CONFIG where that is allowed, and a paced sample of keys, on every
+node of a cluster. It names each risk with its remedy. No key's idle time or
+frequency changes. With --fail-on it exits 1 for such a risk, and 3 if the server
+showed too little to rule one out.
+
+` + targetHelp,
+		Example: `  bench inspect 10.0.0.5:6379
+  bench inspect rediss://monitor@cache.example:6380 --sample 100000 --rate 2000
+  bench inspect 10.0.0.5:6379 --fail-on warning --ignore no-memory-limit`,
+		Args: cobra.ExactArgs(1),
+	}
+	var (
+		config         inspect.Config
+		failOn, ignore []string
+	)
+	targets, out, flags := addTargetFlags(cmd), addOutputFlags(cmd), cmd.Flags()
+	addSeedFlag(cmd, &config.Seed)
+	flags.IntVar(&config.Sample, "sample", inspect.DefaultSample, "look at this many `keys`, over all nodes and databases")
+	flags.IntVar(&config.Rate, "rate", inspect.DefaultRate, "look at no more than this many `keys` a second")
+	flags.StringSliceVar(&failOn, "fail-on", nil, "exit 1 for these `risks`: their ids, or critical, warning or info for all that are at least as grave")
+	flags.StringSliceVar(&ignore, "ignore", nil, "leave these `risks` out of --fail-on")
+	for flag, words := range map[string][]string{"fail-on": append(inspect.RiskIDs(), "critical", "warning", "info"), "ignore": inspect.RiskIDs()} {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	}
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		switch {
+		case config.Sample < 1 || config.Sample > inspect.MaxSample:
+			return usageErrorf("--sample must be from 1 to %d", inspect.MaxSample)
+		case config.Rate < 1:
+			return usageErrorf("--rate must be above 0")
+		case flags.Changed("fail-on") && len(failOn) == 0:
+			return usageErrorf("--fail-on is empty: give critical, warning, info or a risk")
+		}
+		if config.Gate, err = inspect.NewGate(failOn, ignore); err != nil {
+			return usageError{err}
+		}
+		runs, err := targets.measureEach(cmd.Context(), args, func(t *target.Target) (results.Run, error) {
+			bar := startProgress(t.Name() + ": sampling keys")
+			defer bar.finish()
+			config.Progress = bar.update
+			return inspect.Run(cmd.Context(), t, config)
+		})
+		return out.emit(cmd, runs, err)
+	}
+	return cmd
+}
