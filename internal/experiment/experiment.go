@@ -30,11 +30,11 @@ func Studies() []Study {
 	return []Study{
 		{"lru-approximation", "How close does sampled LRU come to the real thing?", 55 * s, lruApproximation{keys: 6000, bands: 8, victims: 30_000, skewedFor: 12 * s}.run},
 		{"lfu-counter", "How does the LFU counter rise and decay?", 60 * s, lfuCounter{keys: 5, awaitMinute: true}.run},
-		{"scan-resistance", "Does a hot set survive a scan, and can it move?", 30 * s, scanResistance{phase: 6 * s, modelPhases: 100}.run},
+		{"scan-resistance", "Does a hot set survive a scan, and can it move?", 30 * s, scanResistance{phase: 6 * s, modelPhases: 50}.run},
 		{"expiry-storm", "What happens when 300,000 keys expire at once?", 55 * s, expiryStorm{keys: 300_000, repeats: 3, jitter: 2 * s, idle: s / 2}.run},
 		{"expiry-lag", "How long do expired keys stay in memory?", 35 * s, expiryLag{ttl: 3 * s, modelRate: 2000}.run},
 		{"ttl-overhead", "How much memory does a TTL take?", 10 * s, ttlOverhead{keys: 56_000}.run},
-		{"policy-advice", "Which policy suits which traffic?", 55 * s, policyAdvice{keys: 2000, length: 15 * s}.run},
+		{"policy-advice", "Which policy suits which traffic?", 45 * s, policyAdvice{keys: 2000, pacedFor: 15 * s}.run},
 		{"priority-eviction", "What does evicting by business priority win and lose?", 40 * s, priorityEviction{requests: 30_000, length: 12 * s}.run},
 	}
 }

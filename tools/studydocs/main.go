@@ -8,16 +8,9 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"image"
-	"image/color"
-	"image/draw"
-	"image/png"
 	"log"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,13 +32,9 @@ func main() {
 }
 
 func render(pagePath, resultPath string) error {
-	runs, err := results.ReadFile(resultPath)
+	runs, err := readServers(resultPath)
 	if err != nil {
 		return err
-	}
-	runs = slices.DeleteFunc(runs, func(run results.Run) bool { return run.Experiment == nil || run.Target.Name == "reference" })
-	if len(runs) == 0 || slices.ContainsFunc(runs, func(run results.Run) bool { return run.Error != "" }) {
-		return errors.New("it needs a finished study of each real server")
 	}
 	name := runs[0].Experiment.Name
 	page, err := os.ReadFile(pagePath)
@@ -64,10 +53,23 @@ func render(pagePath, resultPath string) error {
 	return os.WriteFile(pagePath, []byte(before+begin+section(runs)+end+after), 0o644)
 }
 
+// readServers returns a file's studies of real servers.
+func readServers(path string) ([]results.Run, error) {
+	runs, err := results.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	runs = slices.DeleteFunc(runs, func(run results.Run) bool { return run.Experiment == nil || run.Target.Name == "reference" })
+	if len(runs) == 0 || slices.ContainsFunc(runs, func(run results.Run) bool { return run.Error != "" }) {
+		return nil, errors.New("it needs a finished study of each real server")
+	}
+	return runs, nil
+}
+
 func section(runs []results.Run) string {
-	study := runs[0].Experiment
+	study, machine := runs[0].Experiment, runs[0].Machine
 	var text strings.Builder
-	fmt.Fprintf(&text, "![The charts of %s](images/%[1]s.png)\n\n%s\n\n| Claim |", study.Name, study.Method)
+	fmt.Fprintf(&text, "![The charts of %s](images/%[1]s.png)\n\n| Claim |", study.Name)
 	for _, run := range runs {
 		fmt.Fprintf(&text, " %s |", run.Target.Name)
 	}
@@ -83,42 +85,12 @@ func section(runs []results.Run) string {
 		}
 		text.WriteString("\n")
 	}
-	return text.String()
-}
-
-// writePicture keeps only the commonest colours, which makes the file a third of the size.
-func writePicture(path string, runs []results.Run) error {
-	var encoded bytes.Buffer
-	if err := results.Plot(&encoded, results.PNG, runs); err != nil {
-		return err
-	}
-	full, err := png.Decode(&encoded)
-	if err != nil {
-		return err
-	}
-	small := image.NewPaletted(full.Bounds(), commonColours(full, 256))
-	draw.Draw(small, small.Rect, full, image.Point{}, draw.Src)
-	encoded.Reset()
-	if err := (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&encoded, small); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path, encoded.Bytes(), 0o644)
-}
-
-func commonColours(picture image.Image, limit int) (palette color.Palette) {
-	pixels := map[uint32]int{}
-	for y := range picture.Bounds().Dy() {
-		for x := range picture.Bounds().Dx() {
-			r, g, b, _ := picture.At(x, y).RGBA()
-			pixels[r>>8<<16|g>>8<<8|b>>8]++
+	for _, run := range runs {
+		for _, warning := range run.Warnings {
+			fmt.Fprintf(&text, "\nWarning, %s: %s.\n", run.Target.Name, warning)
 		}
 	}
-	common := slices.SortedFunc(maps.Keys(pixels), func(a, b uint32) int { return cmp.Or(pixels[b]-pixels[a], cmp.Compare(a, b)) })
-	for _, rgb := range common[:min(limit, len(common))] {
-		palette = append(palette, color.RGBA{uint8(rgb >> 16), uint8(rgb >> 8), uint8(rgb), 0xff})
-	}
-	return palette
+	fmt.Fprintf(&text, "\n<details><summary>Method, machine and command</summary>\n\n%s\n\n%d CPUs (%s), %s, loopback.\n\n    %s\n\n</details>\n",
+		study.Method, machine.CPUs, machine.CPU, machine.OS, runs[0].Command)
+	return text.String()
 }

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"image"
+	"image/color"
+	"image/draw"
+	"image/png"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/evictbench/evictbench/results"
+)
+
+// writePicture keeps only the commonest colours, which makes the file a third of the size.
+func writePicture(path string, runs []results.Run) error {
+	var encoded bytes.Buffer
+	if err := results.Plot(&encoded, results.PNG, runs); err != nil {
+		return err
+	}
+	full, err := png.Decode(&encoded)
+	if err != nil {
+		return err
+	}
+	small := image.NewPaletted(full.Bounds(), commonColours(full, 256))
+	draw.Draw(small, small.Rect, full, image.Point{}, draw.Src)
+	encoded.Reset()
+	if err := (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&encoded, small); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, encoded.Bytes(), 0o644)
+}
+
+func commonColours(picture image.Image, limit int) (palette color.Palette) {
+	pixels := map[uint32]int{}
+	for y := range picture.Bounds().Dy() {
+		for x := range picture.Bounds().Dx() {
+			r, g, b, _ := picture.At(x, y).RGBA()
+			pixels[r>>8<<16|g>>8<<8|b>>8]++
+		}
+	}
+	common := slices.SortedFunc(maps.Keys(pixels), func(a, b uint32) int { return cmp.Or(pixels[b]-pixels[a], cmp.Compare(a, b)) })
+	for _, rgb := range common[:min(limit, len(common))] {
+		palette = append(palette, color.RGBA{uint8(rgb >> 16), uint8(rgb >> 8), uint8(rgb), 0xff})
+	}
+	return palette
+}
