@@ -134,7 +134,8 @@ func firstMatch(head []headLine, pattern *regexp.Regexp) int {
 func mostlyDivided(head []headLine) bool {
 	divided := 0
 	for _, line := range head {
-		if slices.ContainsFunc([]byte(",;\t "), func(separator byte) bool { return len(splitHeadLine(line.text, separator)) > 1 }) {
+		text := strings.TrimSpace(line.text)
+		if slices.ContainsFunc([]byte(",;\t "), func(separator byte) bool { return len(splitHeadLine(text, separator)) > 1 }) {
 			divided++
 		}
 	}

@@ -48,7 +48,7 @@ func (m *monitorReader) next() ([]access, error) {
 	if err != nil {
 		return nil, m.faultf("%w", err)
 	}
-	return m.interpret(now)
+	return m.interpret(line, now)
 }
 
 // otherLine returns nil for a line that is no command and does no harm.

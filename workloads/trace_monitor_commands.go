@@ -8,7 +8,7 @@ import (
 )
 
 // interpret turns the command that has been parsed into accesses.
-func (m *monitorReader) interpret(now time.Duration) ([]access, error) {
+func (m *monitorReader) interpret(line []byte, now time.Duration) ([]access, error) {
 	name := appendUpper(m.words[0][:0], m.words[0])
 	spec, known := commandSpecs[string(name)]
 	if !known || spec.op == unmodelled {
@@ -17,9 +17,8 @@ func (m *monitorReader) interpret(now time.Duration) ([]access, error) {
 		}
 		return nil, nil
 	}
-	if len(m.words) <= spec.least || spec.layout == pairedKeys && len(m.words)%2 == 0 {
-		m.leaveOut(append(slices.Clip(name), " (too few arguments)"...), 1)
-		return nil, nil
+	if len(m.words) <= spec.least {
+		return nil, m.otherLine(line) // a server shows no such command, so it was cut between two words
 	}
 	if string(name) == "SET" { // so that shapeOf need not copy them
 		for _, option := range m.words[3:] {
@@ -29,8 +28,8 @@ func (m *monitorReader) interpret(now time.Duration) ([]access, error) {
 	s := shapeOf(spec, m.words, m.ops)
 	m.ops = s.ops
 	ttl, valid := m.ttl(s)
-	if !valid {
-		m.leaveOut(append(slices.Clip(name), " (invalid TTL)"...), 1)
+	if !valid || spec.layout == pairedKeys && len(m.words)%2 == 0 {
+		m.leaveOut(append(slices.Clip(name), " (invalid)"...), 1)
 		return nil, nil
 	}
 	if s.deadline > 0 && ttl <= 0 {
