@@ -175,7 +175,11 @@ func (t *trace) faultf(format string, args ...any) error {
 var errNoRequests = errors.New("the trace holds no requests")
 
 func (t *trace) read(batch []Request) (int, error) {
-	n, err := t.reader.read(batch)
+	var n int
+	var err error
+	for more := 0; n < len(batch) && err == nil; n += more {
+		more, err = t.reader.read(batch[n:])
+	}
 	t.started = t.started || n > 0
 	switch {
 	case t.keys > maxKeyIDs:

@@ -47,7 +47,7 @@ func (a *arcReader) read(batch []Request) (int, error) {
 }
 
 func (a *arcReader) nextLine() error {
-	line, err := a.lines.next()
+	line, err := a.lines.nextFilled()
 	if err != nil {
 		return err
 	}
@@ -61,9 +61,6 @@ func (a *arcReader) nextLine() error {
 			a.block, a.left = block, count
 			return nil
 		}
-	}
-	if isEmptyRow(line) {
-		return nil
 	}
 	return a.faultf("%s is not a line of an ARC trace, which has four numbers", show(bytes.TrimSpace(line)))
 }
@@ -93,6 +90,7 @@ type oracleReader struct {
 	*trace
 	data    *bufio.Reader
 	ids     *intern.Table
+	names   intern.Batch
 	records int64
 }
 
@@ -104,7 +102,17 @@ func newOracleReader(t *trace, data io.Reader) *oracleReader {
 }
 
 func (o *oracleReader) read(batch []Request) (n int, err error) {
-	data, err := o.data.Peek(min(len(batch), traceBuffer/oracleRecord) * oracleRecord)
+	n, err = o.decode(batch[:min(len(batch), intern.BatchSize)])
+	o.keys = o.ids.Find(&o.names, n, o.keys)
+	for i, id := range o.names.IDs[:n] {
+		batch[i].Key = id
+	}
+	return n, err
+}
+
+// decode leaves the keys in names.
+func (o *oracleReader) decode(batch []Request) (n int, err error) {
+	data, err := o.data.Peek(len(batch) * oracleRecord)
 	for ; len(data) >= oracleRecord; data, n = data[oracleRecord:], n+1 {
 		o.records++
 		size := binary.LittleEndian.Uint32(data[12:])
@@ -119,11 +127,8 @@ func (o *oracleReader) read(batch []Request) (n int, err error) {
 		if err != nil {
 			return n, fmt.Errorf("record %d: %w", o.records, err)
 		}
-		id := o.ids.NumberID(binary.LittleEndian.Uint64(data[4:]), o.keys)
-		if id == o.keys {
-			o.keys++
-		}
-		batch[n] = Request{Time: now, Key: id, KeySize: numberedKeySize, ValueSize: size, Fill: true}
+		o.names.Names[n] = intern.Number(binary.LittleEndian.Uint64(data[4:]))
+		batch[n] = Request{Time: now, KeySize: numberedKeySize, ValueSize: size, Fill: true}
 	}
 	if errors.Is(err, io.EOF) && len(data) > 0 {
 		return n, fmt.Errorf("record %d has %d of its %d bytes: the file is cut short, or is not oracleGeneral", o.records+1, len(data), oracleRecord)

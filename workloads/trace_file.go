@@ -112,6 +112,15 @@ func (l *lineReader) next() ([]byte, error) {
 	}
 }
 
+// nextFilled is next, but passes over empty rows.
+func (l *lineReader) nextFilled() ([]byte, error) {
+	for {
+		if line, err := l.next(); err != nil || !isEmptyRow(line) {
+			return line, err
+		}
+	}
+}
+
 // trimLine also drops a byte-order mark, which files that were joined have in the middle.
 func trimLine(line []byte) []byte {
 	for len(line) > 0 && line[len(line)-1] == '\r' {
@@ -168,11 +177,14 @@ func (l *lineReader) head() []headLine {
 
 // isEmptyRow allows for the separators that a spreadsheet leaves in an empty row.
 func isEmptyRow(line []byte) bool {
-	if len(line) > 0 && line[0]-'-' <= '~'-'-' && line[0] != ';' {
+	if len(line) > 0 && startsPlainly(line[0]) {
 		return false
 	}
 	return len(bytes.TrimLeft(line, " \t\r\n,;\"\x1a\u00a0")) == 0
 }
+
+// startsPlainly reports whether a line that starts with c cannot be empty, padded or quoted.
+func startsPlainly(c byte) bool { return c-'-' <= '~'-'-' && c != ';' }
 
 // trimCell is bytes.TrimSpace, but quick where there is nothing to trim.
 func trimCell(cell []byte) []byte {

@@ -15,8 +15,9 @@ import (
 // A keyList reads one key a line.
 type keyList struct {
 	*trace
-	ids  *intern.Table
-	pace metronome
+	ids   *intern.Table
+	names intern.Batch
+	pace  metronome
 }
 
 var (
@@ -72,67 +73,71 @@ func firstKeyLine(head []headLine) int {
 }
 
 func (k *keyList) read(batch []Request) (n int, err error) {
-	for {
-		if n += k.readPlain(batch[n:]); n == len(batch) {
-			return n, nil
+	batch = batch[:min(len(batch), intern.BatchSize)]
+	for n = k.readPlain(batch, 0); n < len(batch); n = k.readPlain(batch, n+1) {
+		var key []byte
+		if key, err = k.nextKey(); err != nil {
+			break
 		}
-		line, err := k.lines.next()
-		if err != nil {
-			return n, err
-		}
-		if isEmptyRow(line) {
-			continue
-		}
-		key := bytes.TrimSpace(line)
-		if len(key) > 2 && key[0] == '"' && key[len(key)-1] == '"' {
-			key = key[1 : len(key)-1]
-		}
-		if len(key) > maxKeySize {
-			return n, k.faultf("%w", errLongKey)
-		}
-		k.fill(&batch[n], key)
-		n++
+		k.names.Names[n], batch[n].KeySize = k.ids.Name(key), uint16(len(key))
 	}
+	k.keys = k.ids.Find(&k.names, n, k.keys)
+	size, pace := k.valueSize(), k.pace
+	for i, id := range k.names.IDs[:n] {
+		r := &batch[i]
+		r.Time, r.TTL, r.Key, r.ValueSize, r.DB, r.Op, r.Fill = pace.next(), 0, id, size, 0, Read, true
+	}
+	k.pace = pace
+	return n, err
 }
 
 var errLongKey = fmt.Errorf("a key is longer than %d bytes", maxKeySize)
 
-// readPlain reads the lines in the buffer, up to the first that needs any care.
-func (k *keyList) readPlain(batch []Request) (n int) {
-	text, eol := k.lines.unread, k.lines.eol
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ends := uint64(eol) * ones; n < len(batch) && len(text) >= 16; n++ {
-		// Most keys end within two words, which are quicker to search than to call for.
-		a, b := binary.LittleEndian.Uint64(text)^ends, binary.LittleEndian.Uint64(text[8:])^ends
-		end := bits.TrailingZeros64((a-ones)&^a&highs) / 8
-		if end += bits.TrailingZeros64((b-ones)&^b&highs) / 8 * (end / 8); end == 16 {
-			end = bytes.IndexByte(text, eol)
-		}
-		if end < 1 || end > maxKeySize {
-			break
-		}
-		key := text[:end]
-		if end > 1 && key[end-1] == '\r' {
-			key = key[:end-1]
-		}
-		if first, last := key[0], key[len(key)-1]; first-'-' > '~'-'-' || first == ';' || last-'!' > '~'-'!' {
-			break
-		}
-		k.fill(&batch[n], key)
-		text = text[end+1:]
+func (k *keyList) nextKey() ([]byte, error) {
+	line, err := k.lines.nextFilled()
+	key := bytes.TrimSpace(line)
+	if len(key) > 2 && key[0] == '"' && key[len(key)-1] == '"' {
+		key = key[1 : len(key)-1]
 	}
-	k.lines.unread = text
-	k.lines.number += n
-	return n
+	if len(key) > maxKeySize {
+		return nil, k.faultf("%w", errLongKey)
+	}
+	return key, err
 }
 
-func (k *keyList) fill(r *Request, key []byte) {
-	id := k.ids.ID(key, k.keys)
-	if id == k.keys {
-		k.keys++
+// readPlain takes the names and sizes of batch[from:] straight from the buffer,
+// up to the first line that needs any care. It returns how far it came.
+func (k *keyList) readPlain(batch []Request, from int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	text, eol, n := k.lines.unread, k.lines.eol, from
+	for ends := uint64(eol) * ones; n < len(batch) && len(text) > 16; n++ {
+		// Most keys end within two words, which are quicker to search than to call for.
+		first, second := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])
+		a, b := first^ends, second^ends
+		end := bits.TrailingZeros64((a-ones)&^a&highs) >> 3
+		if end += bits.TrailingZeros64((b-ones)&^b&highs) >> 3 & -(end >> 3); end == 16 {
+			end = bytes.IndexByte(text, eol)
+		}
+		if end < 1 || end > maxKeySize || !startsPlainly(byte(first)) {
+			break
+		}
+		size := end
+		if text[end-1] == '\r' {
+			size--
+		}
+		if text[size-1]-'!' > '~'-'!' {
+			break
+		}
+		if size <= intern.LongestWhole {
+			k.names.Names[n] = intern.Short(first, second, size)
+		} else {
+			k.names.Names[n] = k.ids.Name(text[:size])
+		}
+		batch[n].KeySize, text = uint16(size), text[end+1:]
 	}
-	r.Time, r.TTL, r.Key, r.ValueSize = k.pace.next(), 0, id, k.valueSize()
-	r.KeySize, r.DB, r.Op, r.Fill = uint16(len(key)), 0, Read, true
+	k.lines.unread = text
+	k.lines.number += n - from
+	return n
 }
 
 func (k *keyList) assumptions() []string { return nil }

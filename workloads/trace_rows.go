@@ -31,10 +31,7 @@ func newRowReader(lines *lineReader, separator byte) *rowReader {
 
 // next returns the cells of the next row that is not empty. They are valid until the next call.
 func (r *rowReader) next() ([][]byte, error) {
-	line, err := r.lines.next()
-	for err == nil && isEmptyRow(line) {
-		line, err = r.lines.next()
-	}
+	line, err := r.lines.nextFilled()
 	if err != nil {
 		return nil, err
 	}
