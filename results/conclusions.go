@@ -67,7 +67,7 @@ func unfinishedConclusion(t *trial) conclusion {
 	case run.Error != "":
 		return conclude(toneDoubt, "ended early: %s.", run.Error)
 	case len(t.caveats()) > 0:
-		return conclude(toneDoubt, "read the warnings before you rely on these figures.")
+		return conclude(toneDoubt, "see the warnings before you rely on these figures.")
 	default:
 		return conclusion{}
 	}
@@ -112,6 +112,9 @@ func loadConclusions(trials topic) []conclusion {
 	}
 	if len(trials) == 1 || !trials.comparable() {
 		all = trials.alike(func(t *trial) conclusion {
+			if load.Search != nil && orZero(t.median(gauges[0].read)) == 0 {
+				return conclusion{} // loadTrouble says that no rate met the SLO.
+			}
 			var parts []string
 			for _, g := range gauges {
 				parts = append(parts, fmt.Sprintf("%s %s %s", g.name, cell(t.median(g.read), g.decimals), g.unit))
@@ -166,7 +169,14 @@ func loadTrouble(t *trial) conclusion {
 	var parts []string
 	slo := runs[0].Load.Params.SLO
 	if missed > 0 {
-		parts = append(parts, fmt.Sprintf("missed the SLO (%s) in %d of %s", slo, missed, plural(len(runs), "run")))
+		text := "missed the SLO (" + slo + ")"
+		if runs[0].Load.Search != nil {
+			text += " at every rate"
+		}
+		if len(runs) > 1 {
+			text += fmt.Sprintf(" in %d of %d runs", missed, len(runs))
+		}
+		parts = append(parts, text)
 	}
 	if failed > 0 {
 		parts = append(parts, fmt.Sprintf("%s of %s requests did not succeed", countCell(failed), countCell(due)))

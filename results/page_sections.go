@@ -1,7 +1,6 @@
 package results
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -19,9 +18,15 @@ func (trials topic) pageSection() pageSection {
 		s.Folds, details = trials.failureFolds(), detailsWithoutFailures
 	case KindLoad:
 		s.Lead = "Latency counts from when a request was due. Throughput counts successes only."
+		if l := trials[0].first().Load; l != nil && l.Search != nil {
+			s.Lead = "The highest rate that meets the SLO, and the other figures at that rate."
+		}
 		s.Blocks = []pageBlock{table}
 	case KindHitRate:
-		s.Lead = "The share of reads that found their key, by policy and size."
+		s.Lead = "The share of reads that found their key on a live server, by policy and size."
+		s.Blocks = []pageBlock{withPredictionsAsNotes(table)}
+	case KindSimulate:
+		s.Lead = "The share of reads that would find their key, from the reference's engine on a virtual clock."
 		s.Blocks = []pageBlock{table}
 	case KindExperiment:
 		s.Title = "Experiment: " + s.Title
@@ -74,6 +79,26 @@ func (trials topic) figureTable() pageBlock {
 	return table
 }
 
+// withPredictionsAsNotes puts each predicted hit ratio under the measured one.
+func withPredictionsAsNotes(table pageBlock) pageBlock {
+	rows, rowOf := table.Rows, map[string][]pageCell{}
+	table.Rows = nil
+	for _, row := range rows {
+		name := row[0].Text
+		measured := rowOf[strings.Replace(name, ", predicted", "", 1)]
+		if measured == nil {
+			table.Rows, rowOf[name] = append(table.Rows, row), row
+			continue
+		}
+		for i := 1; i < len(row); i++ {
+			if row[i].Text != noData {
+				measured[i].Note = "predicted " + row[i].Text
+			}
+		}
+	}
+	return table
+}
+
 func (f figure) pageCell() pageCell {
 	cell := pageCell{Text: f.String(), Tone: toneOf(f.text)}
 	if f.spread != nil {
@@ -102,109 +127,4 @@ func (trials topic) claimTable() pageBlock {
 		}
 	}
 	return table
-}
-
-// casesByArea is empty for a trial that was skipped.
-func (t *trial) casesByArea() (areas []string, cases map[string][]Case) {
-	if t.first().Conform == nil {
-		return nil, nil
-	}
-	return partition(t.first().Conform.Cases, func(k Case) string { return k.area() })
-}
-
-func failureID(column int, area string) string { return fmt.Sprintf("failure-%d-%x", column, area) }
-
-// matrix has a row an area of the suite.
-func (trials topic) matrix() pageBlock {
-	table := pageBlock{Title: "By area", Text: []string{"Cases passed, of those that were judged. A failure opens to its transcript."}, Header: trials.header("Area")}
-	var allAreas []string
-	columns := make([]map[string][]Case, len(trials))
-	for i, t := range trials {
-		var areas []string
-		areas, columns[i] = t.casesByArea()
-		allAreas = distinct(allAreas, areas)
-	}
-	slices.Sort(allAreas)
-	for _, area := range allAreas {
-		row := []pageCell{{Text: area, Label: true}}
-		for i, cases := range columns {
-			row = append(row, matrixCell(cases[area], failureID(i, area)))
-		}
-		table.Rows = append(table.Rows, row)
-	}
-	return table
-}
-
-func matrixCell(cases []Case, link string) pageCell {
-	count := map[Verdict]int{}
-	for _, k := range cases {
-		count[k.Verdict]++
-	}
-	var notes []string
-	for _, other := range []struct {
-		verdict Verdict
-		word    string
-	}{{VerdictFail, "failed"}, {VerdictKnownFailure, "known to fail"}, {VerdictInconclusive, "inconclusive"}, {VerdictSkip, "skipped"}} {
-		if n := count[other.verdict]; n > 0 {
-			notes = append(notes, fmt.Sprintf("%d %s", n, other.word))
-		}
-	}
-	judged := len(cases) - count[VerdictSkip]
-	cell := pageCell{Text: fmt.Sprintf("%d of %d", count[VerdictPass], judged), Note: strings.Join(notes, ", "), Tone: toneGood}
-	switch {
-	case judged == 0:
-		cell.Text, cell.Tone = noData, tonePlain
-	case count[VerdictFail] > 0:
-		cell.Tone, cell.Link = toneBad, link
-	case count[VerdictKnownFailure] > 0:
-		cell.Tone, cell.Link = toneDoubt, link
-	case count[VerdictInconclusive] > 0:
-		cell.Tone = toneDoubt
-	}
-	return cell
-}
-
-// failureFolds has a fold a target, and in it one a failure. The first of each area is linked from the matrix.
-func (trials topic) failureFolds() []pageFold {
-	var folds []pageFold
-	for i, t := range trials {
-		var failures []pageFold
-		areas, cases := t.casesByArea()
-		for _, area := range areas {
-			id := failureID(i, area)
-			for _, k := range cases[area] {
-				if fails(k.Verdict) {
-					failures, id = append(failures, k.pageFold(id)), ""
-				}
-			}
-		}
-		if failures != nil {
-			const listed = 8
-			folds = append(folds, pageFold{Title: t.name, Note: plural(len(failures), "failure"), Tone: toneBad, Open: len(failures) <= listed, Folds: failures})
-		}
-	}
-	return folds
-}
-
-func (c *Case) pageFold(id string) pageFold {
-	transcript := c.failure()
-	transcript.title = ""
-	fold := pageFold{ID: id, Title: c.ID, Note: c.Rule}
-	if c.Verdict == VerdictKnownFailure {
-		fold.Note = "Known to fail. " + fold.Note
-	}
-	if c.Reason != "" {
-		transcript.text = append([]string{c.Reason}, transcript.text...)
-	}
-	fold.Blocks = pageBlocks([]block{transcript})
-	return fold
-}
-
-func detailsWithoutFailures(t *trial) []block {
-	if t.first().Conform == nil {
-		return t.details()
-	}
-	rest := *t.first().Conform
-	rest.Cases = slices.DeleteFunc(slices.Clone(rest.Cases), func(k Case) bool { return k.Verdict == VerdictFail })
-	return rest.details()
 }

@@ -17,14 +17,21 @@ files in it. Runs with different workloads or machines are marked as not compara
 A report is not a gate: it exits 0 whatever the results say. See bench compare.`,
 		Example: `  bench report redis.json valkey.json
   bench report results/ --format html > report.html
+  bench report load.json hitrate.json --plot charts.svg
   bench report run.json --format markdown >> "$GITHUB_STEP_SUMMARY"`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeResultFiles,
 	}
 	out := addOutputFlags(cmd, results.JUnit)
+	cmd.Flag("out").Usage = "also join the runs into this one result file"
+	var picture pictureFlag
+	cmd.Flags().Var(&picture, "plot", "draw the charts in this .svg or .png file")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		runs, err := results.ReadFiles(paths)
 		if err != nil {
+			return usageError{err}
+		}
+		if err := picture.draw(runs); err != nil {
 			return usageError{err}
 		}
 		if out.file != "" {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -87,7 +88,34 @@ func summary(runs []results.Run) (string, error) {
 			method = "\n<details><summary>Machine and command</summary>\n" + body + "\n</details>\n"
 		}
 	}
-	return text + method, nil
+	return text + failures(runs) + method, nil
+}
+
+// failures has a line for each server that fails cases: their ids, or if they are many, their number by area.
+func failures(runs []results.Run) (lines string) {
+	const mostListed = 8
+	for _, run := range runs {
+		if run.Conform == nil {
+			continue
+		}
+		var items []string
+		byArea := map[string]int{}
+		for _, k := range run.Conform.Cases {
+			if area, _, _ := strings.Cut(k.ID, "/"); k.Verdict == results.VerdictFail {
+				items, byArea[area] = append(items, "`"+k.ID+"`"), byArea[area]+1
+			}
+		}
+		if len(items) > mostListed {
+			items = nil
+			for _, area := range slices.Sorted(maps.Keys(byArea)) {
+				items = append(items, fmt.Sprintf("%d in `%s`", byArea[area], area))
+			}
+		}
+		if items != nil {
+			lines += fmt.Sprintf("\n%s fails %s.\n", run.Target.Name, strings.Join(items, ", "))
+		}
+	}
+	return lines
 }
 
 var markedPart = regexp.MustCompile(`(?s)<!-- ([\w-]+) -->\r?\n.*?<!-- end -->`)
