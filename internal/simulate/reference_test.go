@@ -84,7 +84,7 @@ func TestCommandsAndTheSimulatorGiveTheSameHitsAndVictims(t *testing.T) {
 				} else {
 					live.expired++
 				}
-				if id, _ := strconv.Atoi(string(event[2])); uint32(id) != r.Key && simulated.cache.Contains(cache.ID(id)) {
+				if id, _ := strconv.Atoi(string(event[2])); uint32(id) != r.Key && simulated.residents.id(uint32(id)) != absent {
 					t.Fatalf("%v, request %d: key %d was %s by commands, and kept by the simulator", policy, i, id, event[1])
 				}
 			}

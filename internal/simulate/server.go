@@ -30,13 +30,13 @@ type server struct {
 	setup *Setup
 	cache *cache.Cache
 	// ranking chooses the victims of a yardstick, and is nil for a real policy.
-	ranking ranking
-	policy  cache.Policy
+	ranking   ranking
+	policy    cache.Policy
+	residents residents
 
-	start     int64    // Unix ms
-	served    int64    // requests so far
-	values    []uint32 // the value's size, by key
-	commands  uint     // a bit for each operation that useCommand has seen
+	start     int64 // Unix ms
+	served    int64 // requests so far
+	commands  uint  // a bit for each operation that useCommand has seen
 	warming   bool
 	nextTick  time.Duration
 	cycles    int64 // of active expiry so far
@@ -73,6 +73,12 @@ func (s *server) removed(id cache.ID, _ int, why cache.Reason) {
 	} else {
 		s.expired++
 	}
+	s.forget(id)
+}
+
+// forget follows a key's removal from the cache.
+func (s *server) forget(id cache.ID) {
+	s.residents.remove(id)
 	if s.ranking != nil {
 		s.ranking.forget(id)
 	}
@@ -80,32 +86,64 @@ func (s *server) removed(id cache.ID, _ int, why cache.Reason) {
 
 // serve plays a batch of requests.
 func (s *server) serve(batch []workloads.Request) {
-	c := s.cache
-	for i := range batch {
-		r := &batch[i]
-		if r.Time >= s.nextTick {
-			s.tick(r.Time, s.served+int64(i))
-		}
-		now := s.start + int64(uint64(r.Time)/uint64(time.Millisecond))
-		full := c.Over() && s.makeRoom(now)
-		id := cache.ID(r.Key)
-		switch {
-		case r.Op != workloads.Read:
-			s.change(r, now, full)
-		case c.Lookup(id, now):
-			s.hits++
-		default:
-			s.misses++
-			if r.Fill && s.admits(r, full && s.makeRoom(now)) {
-				s.store(r, now, false)
+	for len(batch) > 0 {
+		if s.ranking == nil && !s.cache.Over() {
+			hits := s.serveHits(batch)
+			s.hits, s.served = s.hits+int64(hits), s.served+int64(hits)
+			if batch = batch[hits:]; len(batch) == 0 {
+				return
 			}
 		}
-		if s.ranking != nil && c.Contains(id) {
-			deadline, _ := c.Deadline(id)
-			s.ranking.use(id, s.served+int64(i), time.Duration(max(deadline-s.start, 0))*time.Millisecond)
+		s.serveOne(&batch[0])
+		batch = batch[1:]
+	}
+}
+
+// serveHits is a shortcut through the reads that hit, up to the first request that needs more.
+func (s *server) serveHits(batch []workloads.Request) int {
+	for i := range batch {
+		r := &batch[i]
+		id := s.residents.id(r.Key)
+		if id == absent || r.Op != workloads.Read || r.Time >= s.nextTick || !s.cache.Lookup(id, s.clock(r.Time)) {
+			return i
 		}
 	}
-	s.served += int64(len(batch))
+	return len(batch)
+}
+
+func (s *server) serveOne(r *workloads.Request) {
+	if r.Time >= s.nextTick {
+		s.tick(r.Time)
+	}
+	now := s.clock(r.Time)
+	full := s.cache.Over() && s.makeRoom(now)
+	switch id := s.residents.id(r.Key); {
+	case r.Op != workloads.Read:
+		s.change(r, id, now, full)
+	case id != absent && s.cache.Lookup(id, now):
+		s.hits++
+	default:
+		s.misses++
+		if r.Fill && s.admits(r, full && s.makeRoom(now)) {
+			s.insert(r, now)
+		}
+	}
+	if s.ranking != nil {
+		s.rank(r.Key)
+	}
+	s.served++
+}
+
+// clock turns the input's time into Unix ms.
+func (s *server) clock(t time.Duration) int64 {
+	return s.start + int64(uint64(t)/uint64(time.Millisecond))
+}
+
+func (s *server) rank(key uint32) {
+	if id := s.residents.id(key); id != absent {
+		deadline, _ := s.cache.Deadline(id)
+		s.ranking.use(id, s.served, time.Duration(max(deadline-s.start, 0))*time.Millisecond)
+	}
 }
 
 // makeRoom evicts, and reports whether memory is still over the limit.
@@ -146,8 +184,7 @@ func (s *server) canEvict() bool {
 }
 
 // change plays any request but a read.
-func (s *server) change(r *workloads.Request, now int64, full bool) {
-	id := cache.ID(r.Key)
+func (s *server) change(r *workloads.Request, id cache.ID, now int64, full bool) {
 	if r.Op == workloads.Delete || r.Op == workloads.Expire || r.Op == workloads.Persist {
 		s.useCommand(r.Op)
 	}
@@ -155,24 +192,24 @@ func (s *server) change(r *workloads.Request, now int64, full bool) {
 	case workloads.Delete:
 		if s.cache.Peek(id, now) {
 			s.cache.Delete(id)
-			if s.ranking != nil {
-				s.ranking.forget(id)
-			}
+			s.forget(id)
 		}
 	case workloads.Expire, workloads.Persist:
 		if !s.cache.Lookup(id, now) {
 			return
 		}
 		if _, had := s.cache.Deadline(id); had || r.Op == workloads.Expire {
-			s.rewrite(r, s.values[id], now)
+			s.rewrite(r, id, now)
 		}
 	default:
 		if !s.admits(r, full) {
 			return
 		}
-		present := s.cache.Lookup(id, now)
-		if present && r.Op != workloads.Add || !present && r.Op != workloads.Replace {
-			s.store(r, now, present)
+		if present := s.cache.Lookup(id, now); present && r.Op != workloads.Add {
+			s.residents.byID[id].valueSize = r.ValueSize
+			s.rewrite(r, id, now)
+		} else if !present && r.Op != workloads.Replace {
+			s.insert(r, now)
 		}
 	}
 }
@@ -185,40 +222,33 @@ func (s *server) useCommand(op workloads.Op) {
 	}
 }
 
-// store gives a key the request's value.
-func (s *server) store(r *workloads.Request, now int64, present bool) {
-	id := cache.ID(r.Key)
-	s.values = reach(s.values, id)
-	s.values[id] = r.ValueSize
-	if present {
-		s.rewrite(r, r.ValueSize, now)
-		return
-	}
+// insert adds a key that is not present.
+func (s *server) insert(r *workloads.Request, now int64) {
+	id := s.residents.add(r.Key, r.ValueSize)
 	volatile := r.TTL > 0 && r.Op != workloads.Update
 	s.cache.Insert(id, int(r.DB)%cache.Databases, s.keyBytes(r, r.ValueSize, volatile), now)
 	if volatile {
-		s.setDeadline(r, now)
+		s.setDeadline(r, id, now)
 	}
 	s.notePeak()
 }
 
-// rewrite changes the value or the deadline of a key that is present.
-func (s *server) rewrite(r *workloads.Request, value uint32, now int64) {
-	id := cache.ID(r.Key)
+// rewrite gives a key that is present its new deadline and size.
+func (s *server) rewrite(r *workloads.Request, id cache.ID, now int64) {
 	if r.Op != workloads.Update && r.Op != workloads.Expire {
 		s.cache.ClearDeadline(id)
 	}
 	if r.Op != workloads.Update && r.Op != workloads.Persist && r.TTL > 0 {
-		s.setDeadline(r, now)
+		s.setDeadline(r, id, now)
 	}
 	_, volatile := s.cache.Deadline(id)
-	s.cache.Resize(id, s.keyBytes(r, value, volatile))
+	s.cache.Resize(id, s.keyBytes(r, s.residents.byID[id].valueSize, volatile))
 	s.cache.Modified(id, now)
 	s.notePeak()
 }
 
-func (s *server) setDeadline(r *workloads.Request, now int64) {
-	s.cache.SetDeadline(cache.ID(r.Key), now+r.TTL.Milliseconds())
+func (s *server) setDeadline(r *workloads.Request, id cache.ID, now int64) {
+	s.cache.SetDeadline(id, now+r.TTL.Milliseconds())
 	s.deadlines = true
 }
 
@@ -237,7 +267,7 @@ func (s *server) notePeak() {
 // finish evicts what the last request pushed over the limit, as the server's
 // next command would, and returns the counts.
 func (s *server) finish(last time.Duration) tally {
-	s.makeRoom(s.start + last.Milliseconds())
+	s.makeRoom(s.clock(last))
 	if s.warming {
 		s.endWarmup()
 	}
@@ -250,13 +280,4 @@ func (s *server) countVolatile() (keys int64) {
 		keys += int64(s.cache.DB(db).Deadlines)
 	}
 	return keys
-}
-
-// reach lengthens s, with zeros, until id indexes it.
-func reach[T any](s []T, id cache.ID) []T {
-	if int(id) < len(s) {
-		return s
-	}
-	s = append(s, make([]T, int(id)+1-len(s))...)
-	return s[:cap(s)]
 }

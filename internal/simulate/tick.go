@@ -15,13 +15,13 @@ const (
 	cyclesPerRequest = 32
 )
 
-// tick runs the timer up to the time of a request, before which so many were served.
-func (s *server) tick(until time.Duration, served int64) {
+// tick runs the timer up to the time of a request.
+func (s *server) tick(until time.Duration) {
 	if s.deadlines {
 		// Of a long pause only the end matters: enough cycles to sweep every deadline twice.
 		last := int64(until / tickInterval)
 		due := last - int64((s.nextTick+tickInterval-1)/tickInterval) + 1
-		due = min(due, 2*s.countVolatile()/keysPerCycle+2*cache.Databases, served*cyclesPerRequest-s.cycles)
+		due = min(due, 2*s.countVolatile()/keysPerCycle+2*cache.Databases, s.served*cyclesPerRequest-s.cycles)
 		for tick := last - due + 1; tick <= last; tick++ {
 			s.cache.SlowCycle(s.start+tick*tickInterval.Milliseconds(), hz, nil)
 		}
