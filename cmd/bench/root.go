@@ -30,11 +30,8 @@ refusal; 3 could not finish or could not tell.`,
 		newMergeCommand(),
 		newHitRateCommand(),
 		newSimulateCommand(),
-<<<<<<< HEAD
 		newExperimentCommand(),
-=======
 		newInspectCommand(),
->>>>>>> 00bb822 (Add bench inspect)
 		newServeCommand(),
 		newReportCommand(),
 		newCompareCommand(),

@@ -55,7 +55,9 @@ func warned(run results.Run, words string) bool {
 func TestWeb12AgreesWithAnIndependentMeasurement(t *testing.T) {
 	t.Parallel()
 	path := testenv.Shared(t, "traces/web12.txt.zst")
-	input := surveyOf(t, func() (*workloads.Stream, error) { return workloads.OpenTrace(path, workloads.TraceOptions{Rate: 3187}) })
+	input := surveyOf(t, func() (*workloads.Stream, error) {
+		return workloads.OpenTrace(path, workloads.TraceOptions{Rate: 3187})
+	})
 	input.Timed = true
 	servers := map[string]*target.Target{}
 	wanted := map[string]float64{"allkeys-lru": 0.6738, "allkeys-lfu": 0.6943, "allkeys-random": 0.6349}
