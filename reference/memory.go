@@ -64,9 +64,9 @@ func (o *object) encoding() string {
 
 // parts returns the bytes of a key's own allocation, and of a value that is apart
 // from it. Their sum is the key's MEMORY USAGE.
-func (o *object) parts(volatile bool) (key, value int64) {
+func (o *object) parts(roomForDeadline bool) (key, value int64) {
 	key = keyHeaderBytes + stringBytes(len(o.name))
-	if volatile || o.wasVolatile || len(o.name) >= roomyNameBytes {
+	if roomForDeadline || len(o.name) >= roomyNameBytes {
 		key += deadlineBytes
 	}
 	if o.items != nil {

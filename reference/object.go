@@ -67,7 +67,7 @@ func memoryUsage(c *Session, args [][]byte) error {
 		return nil
 	}
 	_, volatile := c.engine.cache.Deadline(o.id)
-	key, value := o.parts(volatile)
+	key, value := o.parts(volatile || o.wasVolatile)
 	c.replyInt(key + value)
 	return nil
 }

@@ -84,7 +84,7 @@ func (m *Model) target() results.Target {
 
 // keyBytes returns what a string key takes, apart from the hash tables' buckets.
 func (m *Model) keyBytes(name, value int64, ttl bool) int64 {
-	room := m.flatTTL == 0 && (ttl || name >= longName && m.design != redis7)
+	room := m.flatTTL == 0 && ttl || name >= longName && m.design != redis7
 	bytes := m.design.keyBytes(m.allocator, name, value, room) + m.perKey
 	if ttl {
 		bytes += m.perTTL
