@@ -83,13 +83,13 @@ results-latency: build servers
 		--out $(PUBLISHED)/latency.json > /dev/null
 
 results-max-rate: build servers
-	./bench load $(call compared) --find-max-rate --slo 'p99<5ms' --duration 2s --quiet --out $(PUBLISHED)/max-rate.json > /dev/null
+	./bench load $(call compared) --find-max-rate --slo 'p99<20ms' --duration 2s --repeat 3 --quiet --out $(PUBLISHED)/max-rate.json > /dev/null
 
 # The replays keep to a slow pace, so the servers can share the machine.
 results-hitrate: build servers
 	set -e; parts=$$(mktemp -d); trap 'rm -r "$$parts"' EXIT; jobs=; \
 	for target in $(call compared); do \
-		./bench hitrate "$$target" --workload zipf --requests 60000 --rate 4000 --value-size 1000 --maxmemory 2mb,4mb,8mb,16mb \
+		./bench hitrate "$$target" --workload zipf --requests 60000 --rate 4000 --value-size 1000 --maxmemory 3mb,5mb,8mb,16mb \
 			--out "$$parts/$${target%%=*}.json" > /dev/null & jobs="$$jobs $$!"; \
 	done; \
 	failed=0; for job in $$jobs; do wait $$job || failed=1; done; test $$failed = 0; \
@@ -160,3 +160,8 @@ accuracy: servers
 bench-simulate: build
 	go run ./tools/simspeed
 	go test -run '^$$' -bench SimulationAlone ./internal/simulate
+
+# Every measurement of speed, one at a time. Run it on a quiet machine.
+.PHONY: bench
+bench:
+	$(MAKE) -j1 --keep-going bench-load bench-simulate serve-throughput

@@ -72,7 +72,7 @@ func TestCompareLoad(t *testing.T) {
 		"one of two slower":   {slices.Concat(base, steady("b", 2)), slices.Concat(steady("b", 3), base), Failed, "b, Load"},
 		"a target gone":       {slices.Concat(base, steady("b", 1)), base, Undecided, "missing from the new"},
 		"a target added":      {base, slices.Concat(base, steady("b", 9)), Held, "only in the new"},
-		"nothing in common":   {base, []Run{sampleConform("a")}, Undecided, "missing from the new"},
+		"nothing in common":   {base, []Run{sampleConform()}, Undecided, "missing from the new"},
 	} {
 		checkComparison(t, name, c.older, c.newer, usualOptions, c.want, c.text)
 	}
@@ -86,7 +86,7 @@ func TestCompareOptions(t *testing.T) {
 	options.Threshold, options.TailThreshold = 0.4, 0.4
 	checkComparison(t, "a wider threshold", both, both, options, Held, "+30.0%")
 
-	once := []Run{sampleLoad("a", 1), sampleConform("a", Case{ID: "x", Verdict: VerdictPass})}
+	once := []Run{sampleLoad("a", 1), sampleConform(Case{ID: "x", Verdict: VerdictPass})}
 	checkComparison(t, "only cases", once, once, CompareOptions{Kinds: []Kind{KindConform}}, Held, "1 pass")
 
 	path := storedAs(t, "both.json", both...)
@@ -116,7 +116,7 @@ func TestCompareCases(t *testing.T) {
 		if verdict != verdictAbsent {
 			cases = append(cases, Case{ID: "ttl/x", Verdict: verdict})
 		}
-		return []Run{sampleConform("a", cases...)}
+		return []Run{sampleConform(cases...)}
 	}
 	verdicts := []Verdict{VerdictPass, VerdictFail, VerdictKnownFailure, VerdictInconclusive, VerdictSkip, verdictAbsent}
 	for was, wants := range map[Verdict][]Outcome{

@@ -39,6 +39,8 @@ func (trials topic) conclusions() []conclusion {
 			all = hitRateConclusions(finished)
 		case KindSimulate:
 			all = finished.alike(simulationConclusion)
+		case KindInspect:
+			all = finished.alike(inspectionConclusion)
 		case KindExperiment:
 			all = experimentConclusions(finished)
 		case KindFuzz:
@@ -241,6 +243,26 @@ func simulationConclusion(t *trial) conclusion {
 	if advice.GoalReached != nil && !*advice.GoalReached {
 		c.Tone = toneDoubt
 	}
+	return c
+}
+
+func inspectionConclusion(t *trial) conclusion {
+	in := t.first().Inspection
+	c := conclude(toneGood, "no risk found")
+	if len(in.Risks) > 0 {
+		var ids []string
+		for _, risk := range in.Risks {
+			ids = append(ids, risk.ID)
+		}
+		c = conclude(toneDoubt, "%s: %s", plural(len(ids), "risk"), briefList(ids, 6))
+	}
+	if len(in.Unchecked) > 0 {
+		c = conclude(toneDoubt, "%s; %d could not be checked", c.Text, len(in.Unchecked))
+	}
+	if in.outcome() == Failed {
+		c.Tone = toneBad
+	}
+	c.Text += "."
 	return c
 }
 

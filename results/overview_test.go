@@ -80,9 +80,9 @@ func TestReportGivesWarningsAndCommandInEveryFormat(t *testing.T) {
 }
 
 func TestTargetsOfOneNameInSeveralFiles(t *testing.T) {
-	upgraded := sampleConform("a")
+	upgraded := sampleConform()
 	upgraded.Target.Version = "9.0.0"
-	load, conform := storedAs(t, "load.json", sampleLoads("a", 1, 2)...), storedAs(t, "conform.json", sampleConform("a"))
+	load, conform := storedAs(t, "load.json", sampleLoads("a", 1, 2)...), storedAs(t, "conform.json", sampleConform())
 	namesake := storedAs(t, "load.json", sampleLoad("a", 3))
 	for _, c := range []struct{ paths, want []string }{
 		{[]string{load, conform}, []string{"a"}},

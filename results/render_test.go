@@ -72,7 +72,7 @@ func TestWarningsTravelWithPublishedFigures(t *testing.T) {
 func TestRunsOfSeveralKindsKeepOnlyTheDetailsThatCallForAction(t *testing.T) {
 	slow := sampleLoad("slow", 9)
 	slow.Load.SLO = []SLOCheck{{Rule: "p99<5ms"}}
-	runs := []Run{sampleLoad("a", 1), slow, sampleConform("a",
+	runs := []Run{sampleLoad("a", 1), slow, sampleConform(
 		Case{ID: "ttl/x", Verdict: VerdictFail}, Case{ID: "ttl/y", Verdict: VerdictPass, Variant: "valkey"}, Case{ID: "oom/z", Verdict: VerdictSkip, Reason: "needs --dedicated"})}
 	var full strings.Builder
 	if err := Report(&full, Table, runs); err != nil {

@@ -43,8 +43,8 @@ func sampleLoads(name string, slowdowns ...float64) []Run {
 	return runs
 }
 
-func sampleConform(name string, cases ...Case) Run {
-	run := sampleRun(KindConform, name)
+func sampleConform(cases ...Case) Run {
+	run := sampleRun(KindConform, "a")
 	run.Conform = &Conform{Profile: "redis-8.8", Cases: cases}
 	return run
 }

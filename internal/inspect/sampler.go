@@ -240,7 +240,7 @@ func (s *sampler) noteTTL(k *key, reply resp.Value) bool {
 
 // askEach sends a command about each key of one database, and returns the keys for which note is true.
 func (s *sampler) askEach(ctx context.Context, keys []*key, note func(*key, resp.Value) bool, command ...string) ([]*key, error) {
-	if len(keys) == 0 || s.refusals[command[0]] != nil {
+	if _, refused := s.refusals[command[0]]; refused || len(keys) == 0 {
 		return keys, nil
 	}
 	commands := make([][]string, len(keys))

@@ -156,11 +156,13 @@ func (r *replayer) read(stream *workloads.Stream, batch []workloads.Request, aft
 	filled := 0
 	for filled < len(batch) {
 		n, err := stream.Read(batch[filled:])
-		if errors.Is(err, io.EOF) && r.done {
-			return nil, usagef("%s became shorter while it was being read", r.summary.Name)
-		} else if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) {
+			if r.done {
+				return nil, usagef("%s became shorter while it was being read", r.summary.Name)
+			}
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		filled += n

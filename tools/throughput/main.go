@@ -31,7 +31,7 @@ func main() {
 	flag.StringVar(&o.benchmark, "benchmark", "redis-benchmark", "the redis-benchmark `program`")
 	flag.StringVar(&o.subject, "subject", "./bench serve --addr 127.0.0.1:{port}", "the `command` that starts the server to measure")
 	flag.StringVar(&o.peer, "peer", "redis-server", "the `command` that starts the server to compare it with")
-	flag.IntVar(&o.rounds, "rounds", 9, "rounds for each figure")
+	flag.IntVar(&o.rounds, "rounds", 21, "rounds for each figure")
 	flag.IntVar(&o.requests, "requests", 50_000, "requests in a round at pipeline 1; ten times as many at 16")
 	flag.IntVar(&o.keys, "keys", 100_000, "keys to spread the requests over")
 	flag.Float64Var(&o.goal, "goal", 0.9, "fail below this ratio")

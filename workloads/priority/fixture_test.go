@@ -36,9 +36,9 @@ func serverOn(t *testing.T, on *target.Target) *server {
 	return s
 }
 
-func spawn(t *testing.T, version string, args ...string) *server {
+func spawn(t *testing.T, version string) *server {
 	t.Helper()
-	return serverOn(t, targettest.Spawn(t, testenv.Server(t, version), args...))
+	return serverOn(t, targettest.Spawn(t, testenv.Server(t, version)))
 }
 
 func onEveryServer(t *testing.T, test func(*server)) {

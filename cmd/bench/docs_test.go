@@ -1,0 +1,95 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/evictbench/evictbench/internal/testenv"
+)
+
+var (
+	shellBlock   = regexp.MustCompile("(?s)```sh\n(.*?)```")
+	fencedBlock  = regexp.MustCompile("(?s)```.*?```")
+	relativeLink = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor  = regexp.MustCompile(`[^\w -]`)
+)
+
+func readPage(t *testing.T, path string) string {
+	t.Helper()
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(page)
+}
+
+func TestTheReadmesCommandsWork(t *testing.T) {
+	t.Parallel()
+	root, installed, elsewhere := testenv.Root(t), t.TempDir(), t.TempDir()
+	for _, name := range []string{".servers", "examples"} {
+		if err := os.Symlink(filepath.Join(root, name), filepath.Join(elsewhere, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var commands []string
+	for _, block := range shellBlock.FindAllStringSubmatch(readPage(t, filepath.Join(root, "README.md")), -1) {
+		commands = append(commands, strings.Split(block[1], "\n")...)
+	}
+	commands = slices.DeleteFunc(commands, func(line string) bool { return line == "" || line[0] == '#' })
+	if len(commands) == 0 {
+		t.Fatal("the README has no commands")
+	}
+	for _, command := range commands {
+		if strings.Contains(command, ".servers/") {
+			testenv.Server(t, testenv.Redis88)
+			testenv.Server(t, testenv.Valkey91)
+		}
+		dir := root
+		if strings.HasPrefix(command, "bench ") {
+			dir = elsewhere
+		} else if goal, found := strings.CutPrefix(command, "make "); found {
+			command = "make --dry-run " + goal // One of them runs this test.
+		}
+		shell := exec.CommandContext(t.Context(), "sh", "-c", command)
+		shell.Dir, shell.Env = dir, append(os.Environ(), "GOBIN="+installed, "PATH="+installed+":"+os.Getenv("PATH"))
+		output, err := shell.CombinedOutput()
+		judgesSpeed := strings.Contains(command, "--slo")
+		if err != nil && (!judgesSpeed || shell.ProcessState.ExitCode() != exitGateFailed) {
+			t.Fatalf("%s: %v\n%s", command, err, output)
+		}
+	}
+}
+
+func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
+	root := testenv.Root(t)
+	pages, err := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	if err != nil || len(pages) == 0 {
+		t.Fatalf("there are no docs: %v", err)
+	}
+	for _, page := range append(pages, filepath.Join(root, "README.md")) {
+		for _, link := range relativeLink.FindAllStringSubmatch(fencedBlock.ReplaceAllString(readPage(t, page), ""), -1) {
+			file, anchor := page, link[2]
+			if link[1] != "" {
+				file = filepath.Join(filepath.Dir(page), link[1])
+			}
+			if _, err := os.Stat(file); err != nil || anchor != "" && !slices.Contains(anchorsOf(readPage(t, file)), anchor) {
+				t.Errorf("%s has the dead link %s", filepath.Base(page), link[0][1:])
+			}
+		}
+	}
+}
+
+func anchorsOf(page string) (anchors []string) {
+	for _, found := range heading.FindAllStringSubmatch(page, -1) {
+		anchors = append(anchors, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-"))
+	}
+	return anchors
+}
