@@ -107,6 +107,8 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		head + "GET $a =>":                        "f:3: an expected reply is missing",
 		head + "GET $a => two words":              `f:3: "words" follows the expected reply`,
 		head + "GET $a => “1”":                    "is not a reply such as",
+		head + "SET $a 1 EX\u00a09 => OK":         "no-break space",
+		head + "rule\u00a0It's so.":               "no-break space",
 		head + "SET $a “1” => OK":                 "typographic quote",
 		head + `SET $a "1 => OK`:                  "f:3: unbalanced quotes",
 		head + "GET $a => [1":                     "f:3: a [ has no ]",

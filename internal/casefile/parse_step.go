@@ -60,11 +60,15 @@ func parseArgs(line string) (args []Word, want []Alternative, err error) {
 			return args, want, err
 		}
 		quote := strings.IndexAny(field, `"'`)
-		if bare := field[:max(quote, 0)]; quote < 0 && strings.Contains(field, "=>") || strings.Contains(bare, "=>") {
-			return nil, nil, errors.New(`"=>" needs a space before it`)
+		bare := field
+		if quote >= 0 {
+			bare = field[:quote]
 		}
-		if strings.IndexAny(field, "“”‘’\u00a0") == 0 {
-			return nil, nil, fmt.Errorf("%s has a typographic quote or space: type a plain one", excerpt(field))
+		if strings.IndexAny(field, "“”‘’") == 0 || strings.Contains(bare, "\u00a0") {
+			return nil, nil, fmt.Errorf("%s has a typographic quote or a no-break space: type a plain one", excerpt(field))
+		}
+		if strings.Contains(bare, "=>") {
+			return nil, nil, errors.New(`"=>" needs a space before it`)
 		}
 		var word Word
 		if word.Text, line, err = resp.CutWord(line); err == nil && quote < 0 && variable.MatchString(field) {
