@@ -42,7 +42,7 @@ func (s *study) standings() []standing {
 				st.refusals++
 			}
 		}
-		if !st.yardstick() {
+		if !st.yardstick() && (st.refusals > 0 || !s.redundant(st.Variant)) {
 			all = append(all, st)
 		}
 	}
@@ -50,6 +50,15 @@ func (s *study) standings() []standing {
 		return cmp.Or(cmp.Compare(a.refusals, b.refusals), cmp.Compare(b.mean, a.mean))
 	})
 	return all
+}
+
+// redundant is true of a volatile policy when every key has a TTL and its allkeys twin was
+// played too. Only chance then parts the two, and the twin can never refuse a write.
+func (s *study) redundant(v Variant) bool {
+	twin := v
+	twin.Policy = strings.Replace(v.Policy, "volatile-", "allkeys-", 1)
+	return v.volatile() && slices.Contains(s.variants, twin) &&
+		s.unlimited.volatileKeys > 0 && s.unlimited.volatileKeys == s.unlimited.residentKeys
 }
 
 // adviser writes the advice, a sentence or two at a time.
@@ -142,7 +151,7 @@ func (a *adviser) sayGoal(ctx context.Context) (err error) {
 	// A policy that can evict nothing would win by a key or two at the size that just holds everything.
 	hasTTLs := a.unlimited.volatileKeys+a.unlimited.expired > 0
 	cannotEvict := func(v Variant) bool { return v.Policy == cache.NoEviction.String() || v.volatile() && !hasTTLs }
-	variants := unlessAll(unlessAll(a.variants, Variant.yardstick), cannotEvict)
+	variants := unlessAll(unlessAll(unlessAll(a.variants, Variant.yardstick), cannotEvict), a.redundant)
 	if a.unlimited.reaches(a.Goal) {
 		if a.choice, err = a.leastFor(ctx, a.Goal, variants); err != nil {
 			return err
@@ -208,7 +217,7 @@ func (a *adviser) sayRefusals() {
 	var groups []*group
 	for _, st := range a.standings {
 		refusing := slices.DeleteFunc(slices.Clone(st.outcomes), func(o outcome) bool {
-			return o.refused == 0 || o.Bytes > 0 && o.Bytes <= a.Model.Empty // which has a warning of its own
+			return o.refused == 0 || o.Bytes > 0 && o.Bytes <= o.ownBytes // which has a warning of its own
 		})
 		if len(refusing) == 0 {
 			continue
@@ -286,9 +295,9 @@ func (a *adviser) sayConfidence(ctx context.Context) error {
 	} else {
 		a.sayf("Only this server's memory was measured. If it does not evict as Redis does, check the result with bench hitrate.")
 	}
-	if a.choice.peak.Bytes-a.Model.Empty < smallCache && a.choice.Bytes > 0 {
+	if a.choice.peak.Bytes-a.choice.ownBytes < smallCache && a.choice.Bytes > 0 {
 		a.sayf("At so small a size the server's own %s matters: each further connection or command name takes about 20kb of the rest.",
-			Limit{Bytes: roundUp(a.Model.Empty, 0)})
+			Limit{Bytes: roundUp(a.choice.ownBytes, 0)})
 	}
 	if !a.summary.Timed && !a.RateGiven {
 		a.sayf("The input has no times, and the rate can change which policy wins: give yours with --rate.")

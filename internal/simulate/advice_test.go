@@ -75,3 +75,19 @@ func TestAGoalAtTheCeilingStillAdvisesAPolicyThatEvicts(t *testing.T) {
 	s := simulate(t, Config{Open: open, Limits: []Limit{{Keys: 9}}, Policies: []string{"noeviction", "volatile-lru", "allkeys-lru"}, Goal: 0.75})
 	wantAdvice(t, s, "The least that reaches 75.00% is 4 keys, with allkeys-lru")
 }
+
+func TestDefaultSizesLeaveRoomForKeysBesideTheInputsCommands(t *testing.T) {
+	open := textTrace("key,op,ttl\n" + strings.Repeat("a,set,600\na,del,\nb,set,600\nb,get,\n", 20))
+	for _, p := range simulate(t, Config{Open: open, Policies: []string{"allkeys-lru"}}).Points {
+		if p.RefusedWrites > 0 || p.Misses > 0 {
+			t.Errorf("at %d bytes, %d writes are refused and %d reads miss", *p.MaxMemory, p.RefusedWrites, p.Misses)
+		}
+	}
+}
+
+func TestWhereEveryKeyHasATTLThePolicyIsNotRankedAgainstItsVolatileTwin(t *testing.T) {
+	open := workload(t, "requests: 20000\ngroups: [{keys: 2000, distribution: zipf, ttl: 1h, fill_on_miss: true, commands: {GET $key: 1}}]")
+	policies := []string{"volatile-lfu", "allkeys-lfu", "allkeys-random"}
+	s := simulate(t, Config{Open: open, Limits: []Limit{{Keys: 100}}, Policies: policies, Goal: 0.5})
+	wantAdvice(t, s, "The best policy is allkeys-lfu: ", "ahead of allkeys-random", "maxmemory-policy allkeys-lfu")
+}

@@ -57,7 +57,7 @@ type scale struct {
 	empty  int64
 }
 
-func (s *study) scale() scale { return scale{s.Limits[0].Keys > 0, s.Model.Empty} }
+func (s *study) scale() scale { return scale{s.Limits[0].Keys > 0, s.unlimited.ownBytes} }
 
 func (sc scale) size(l Limit) int64 {
 	if sc.inKeys {

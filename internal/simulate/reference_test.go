@@ -88,7 +88,7 @@ func TestCommandsAndTheSimulatorGiveTheSameHitsAndVictims(t *testing.T) {
 					t.Fatalf("%v, request %d: key %d was %s by commands, and kept by the simulator", policy, i, id, event[1])
 				}
 			}
-			live.peak, live.firstRefusal = simulated.peak, simulated.firstRefusal
+			live.peak, live.firstRefusal, live.ownBytes = simulated.peak, simulated.firstRefusal, simulated.ownBytes
 			if live.tally != simulated.tally {
 				t.Fatalf("%v, request %d, %+v: commands give %+v, the simulator %+v", policy, i, r, live.tally, simulated.tally)
 			}

@@ -68,7 +68,7 @@ func (s *study) playGrid(ctx context.Context) error {
 		s.unlimited, played = &played[len(played)-1], played[:len(played)-1]
 	}
 	if len(s.Limits) == 0 {
-		s.Limits = autoLimits(s.Model.Empty, s.unlimited.peak.Bytes)
+		s.Limits = autoLimits(s.unlimited.ownBytes, s.unlimited.peak.Bytes)
 	}
 	if s.future != nil && s.requests > maxLookahead {
 		if len(s.Policies) > 0 {
@@ -186,9 +186,9 @@ func (s *study) caveats() []string {
 		warnings = append(warnings, fmt.Sprintf("databases from %d up were folded into the first %[1]d", cache.Databases))
 	}
 	for _, limit := range s.Limits {
-		if limit.Bytes > 0 && limit.Bytes <= s.Model.Empty {
+		if own := s.grid[0].ownBytes; limit.Bytes > 0 && limit.Bytes <= own {
 			warnings = append(warnings, fmt.Sprintf("no key fits in %s: %s takes %s when it is empty",
-				limit, s.Model.Name, Limit{Bytes: roundUp(s.Model.Empty, 0)}))
+				limit, s.Model.Name, Limit{Bytes: roundUp(own, 0)}))
 		}
 	}
 	if s.Warmup > s.duration {

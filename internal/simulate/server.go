@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"time"
 
@@ -63,7 +62,8 @@ func newServer(setup *Setup, cell Cell, future *lookahead) *server {
 	config.Policy, config.MaxMemory, config.MaxKeys = s.policy, cell.Bytes, int(min(cell.Keys, math.MaxInt32))
 	config.Samples, config.LFULogFactor, config.LFUDecayTime = cell.Samples, cell.LFULogFactor, cell.LFUDecayTime
 	s.cache = cache.New(config, cell.Seed, s.removed)
-	s.cache.SetOverhead(setup.Model.Empty)
+	s.ownBytes = setup.Model.Empty
+	s.cache.SetOverhead(s.ownBytes)
 	return s
 }
 
@@ -218,7 +218,8 @@ func (s *server) change(r *workloads.Request, id cache.ID, now int64, full bool)
 func (s *server) useCommand(op workloads.Op) {
 	if s.commands&(1<<op) == 0 {
 		s.commands |= 1 << op
-		s.cache.SetOverhead(s.setup.Model.Empty + int64(bits.OnesCount(s.commands))*s.setup.Model.perCommand)
+		s.ownBytes += s.setup.Model.perCommand
+		s.cache.SetOverhead(s.ownBytes)
 	}
 }
 

@@ -13,6 +13,8 @@ type tally struct {
 	evicted, expired           int64
 	residentKeys, volatileKeys int64 // at the end
 	peak                       Limit
+	// ownBytes is what the server takes with no keys, once it has seen the input's commands.
+	ownBytes int64
 }
 
 func (t *tally) hitRatio() float64 { return float64(t.hits) / float64(max(t.hits+t.misses, 1)) }

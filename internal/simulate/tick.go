@@ -36,5 +36,5 @@ func (s *server) tick(until time.Duration) {
 }
 
 func (s *server) endWarmup() {
-	s.warming, s.tally = false, tally{peak: s.peak}
+	s.warming, s.tally = false, tally{peak: s.peak, ownBytes: s.ownBytes}
 }
