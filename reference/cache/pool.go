@@ -11,33 +11,30 @@ type candidate struct {
 }
 
 // pool holds the best candidates seen so far, the very best last. Among
-// equals, the one that came first is better.
+// equals, the one that came first is better. It is a ring, since most newcomers
+// rank near the worst, and can then join without moving the others.
 type pool struct {
-	len   int
-	items [poolSize]candidate
+	worst, len uint
+	items      [poolSize]candidate
 }
+
+func (p *pool) at(i uint) *candidate { return &p.items[i%poolSize] }
 
 func (p *pool) offer(c candidate) {
 	if p.len < poolSize {
-		at := p.len
-		for ; at > 0 && p.items[at-1].score >= c.score; at-- {
-			p.items[at] = p.items[at-1]
-		}
-		p.items[at] = c
+		p.worst--
 		p.len++
+	} else if c.score <= p.at(p.worst).score {
 		return
 	}
-	if c.score <= p.items[0].score {
-		return
+	i := p.worst
+	for best := i + p.len - 1; i != best && p.at(i+1).score < c.score; i++ {
+		*p.at(i) = *p.at(i + 1)
 	}
-	at := 0
-	for ; at < poolSize-1 && p.items[at+1].score < c.score; at++ {
-		p.items[at] = p.items[at+1]
-	}
-	p.items[at] = c
+	*p.at(i) = c
 }
 
 func (p *pool) pop() candidate {
 	p.len--
-	return p.items[p.len]
+	return *p.at(p.worst + p.len)
 }
