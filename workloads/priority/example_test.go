@@ -16,7 +16,7 @@ import (
 
 func Example() {
 	addr, stop := startServer() // or the address of any Redis or Valkey
-	defer stop() //nolint:errcheck // the example is over by then
+	defer stop()                //nolint:errcheck // the example is over by then
 	client, err := rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{addr}})
 	if err != nil {
 		panic(err)
