@@ -58,7 +58,7 @@ func (r *runner) attempt(ctx context.Context, p *plan, number uint64) (results.C
 	id.Write([]byte(p.ID))
 	s := &session{
 		runner: r, ctx: ctx,
-		prefix: r.server.prefix + strconv.FormatInt(r.sessions.Add(1), 10) + ":",
+		prefix: r.server.prefix + strconv.FormatInt(r.target.Serial(), 10) + ":",
 		random: rand.New(rand.NewPCG(r.config.Seed, id.Sum64()+number)),
 		keys:   map[string]bool{}, saved: map[string]string{}, events: map[string][]resp.Value{},
 	}

@@ -46,7 +46,6 @@ type runner struct {
 	settings settings
 	known    map[string]string // the reason of each known failure
 	idle     chan *target.Conn
-	sessions atomic.Int64
 	failed   atomic.Bool
 
 	mu              sync.Mutex

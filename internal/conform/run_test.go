@@ -44,6 +44,15 @@ func TestACaseInheritsNothingFromTheOneBefore(t *testing.T) {
 	wantNoFailure(t, check(t, targettest.Open(t, embedded(t).Addr(), dedicated), Config{Cases: cases}), 2)
 }
 
+func TestASecondRunUsesOtherKeys(t *testing.T) {
+	t.Parallel()
+	server := embedded(t)
+	first, second := checkOne(t, server, "GET $a => 1"), checkOne(t, server, "GET $a => 1")
+	if first.Mismatch.Step == second.Mismatch.Step {
+		t.Errorf("both runs sent %s", first.Mismatch.Step)
+	}
+}
+
 func TestFailFastStopsAndCountsTheRest(t *testing.T) {
 	t.Parallel()
 	cases := slices.Concat(own(t, "a", "DBSIZE => 1"), own(t, "b", "DBSIZE => 0"))

@@ -46,7 +46,8 @@ var smallStudies = map[string]expectation{
 	"policy-advice": {testenv.Valkey91, policyAdvice{keys: 300, pacedFor: time.Second}.run,
 		map[string]results.Finding{"pinned-volatile": confirmed, "looping-random-beats-lru": confirmed},
 		map[string][2]float64{"pinned_allkeys_random_lost": {1, 75}, "model_skewed_noeviction_refused": {1, 7200}}},
-	"priority-eviction": {testenv.Redis88, priorityEviction{requests: 3000, length: time.Second}.run,
+	// Fewer requests would get a budget that the server's client buffers alone can fill.
+	"priority-eviction": {testenv.Redis88, priorityEviction{requests: 7200, length: time.Second}.run,
 		map[string]results.Finding{"vip-keys-survive": confirmed},
 		map[string][2]float64{"hit_ratio_vip_by_class": {0.85, 1}}},
 }

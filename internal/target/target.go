@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/evictbench/evictbench/results"
@@ -45,6 +46,7 @@ type Target struct {
 	pid      int
 
 	footprint footprint
+	serial    atomic.Int64
 
 	mu        sync.Mutex
 	controls  map[string]*Conn // by node address
@@ -149,6 +151,10 @@ func (t *Target) Describe() results.Target {
 
 // Prefix starts the name of every key that the run may touch.
 func (t *Target) Prefix() string { return t.options.Prefix }
+
+// Serial returns a number that it has not returned before. A key named with it
+// cannot inherit what a faulty server kept of a deleted one, such as its deadline.
+func (t *Target) Serial() int64 { return t.serial.Add(1) }
 
 // Dedicated reports whether settings may be changed.
 func (t *Target) Dedicated() bool { return t.options.Dedicated }
