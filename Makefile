@@ -19,8 +19,7 @@ test:
 
 lint: tools
 	go vet ./...
-	GOOS=darwin go build ./...
-	GOOS=windows go build ./...
+	go run ./tools/crosscheck darwin windows
 	.tools/bin/golangci-lint run
 
 servers: $(REDIS_62) $(REDIS_70) $(REDIS_88) $(VALKEY_91)
