@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -79,6 +80,12 @@ func (f *serveFlags) serve(ctx context.Context, log io.Writer) error {
 	}
 	if addr, ok := listener.Addr().(*net.TCPAddr); ok && !addr.IP.IsLoopback() {
 		fmt.Fprintln(log, "warning: this address is not loopback, and the server has no password")
+	}
+	if os.Getenv("GOMAXPROCS") == "" {
+		// Commands run one at a time, and idle threads would take the cores that a local client needs.
+		threads := runtime.GOMAXPROCS(0)
+		runtime.GOMAXPROCS(max(threads/2, 1))
+		defer runtime.GOMAXPROCS(threads)
 	}
 	fmt.Fprintln(log, "listening on", listener.Addr())
 	defer context.AfterFunc(ctx, func() { server.Close() })()
