@@ -98,7 +98,7 @@ func (o *fieldOptions) take(c *Session, arg []byte, args [][]byte) (rest [][]byt
 	switch {
 	case option == "fields" && o.fields != nil:
 		return nil, errFieldsTwice
-	case option == "fields" && len(args) < 2:
+	case option == "fields" && len(args) == 0:
 		return nil, errArity(c.command.name)
 	case option == "fields":
 		o.fields, args, err = takeFields(args, o.width, "ERR invalid number of fields")
