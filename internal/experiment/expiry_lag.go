@@ -26,8 +26,8 @@ func (s expiryLag) run(l *lab) {
 		atLeast(0.5, "the share of expired keys that lazy expiry alone never reclaims"))
 	const mean = "the mean stale share at hz 10"
 	under25 := l.claim("stale-share-under-25", "In a steady flow, stale keys are under 25% of the keys with a TTL.", atMost(0.25, mean))
-	under10 := l.claim("stale-share-under-10", "On newer servers they are under 10%.", atMost(0.10, mean))
-	neverOver := l.claim("stale-share-never-over-25", "They never pass 25%, even as the flow begins.", atMost(0.25, "the peak stale share at hz 10"))
+	under10 := l.claim("stale-share-under-10", "In a steady flow on a newer server, stale keys are under 10%.", atMost(0.10, mean))
+	neverOver := l.claim("stale-share-never-over-25", "Stale keys never pass 25%, even as the flow begins.", atMost(0.25, "the peak stale share at hz 10"))
 	live := flow{rate: 5000, ttl: s.ttl, length: 5 * s.ttl}
 	virtual := flow{rate: s.modelRate, ttl: 45 * time.Second, length: 6 * time.Minute}
 	l.method("Keys are written at a steady rate, and one in %d is read just after its deadline. Means and delays leave out the first two TTLs. Live: %v. Model: %v.",

@@ -49,9 +49,9 @@ func isVIP(r workloads.Request) bool { return r.KeySize == vipKeySize }
 func (s priorityEviction) run(l *lab) {
 	survive := l.claim("vip-keys-survive", "Ranked by class, VIP keys survive while normal ones go.", atMost(0, "the number of VIP keys lost"))
 	vipsGain := l.claim("class-wins-vip-hits", "Ranking by class gives VIPs more hits than allkeys-lru does.", atLeast(0.01, "the gain in the VIPs' hit ratio"))
-	othersPay := l.claim("class-costs-normal-hits", "Normal keys pay for it.", atLeast(0.01, "the loss in their hit ratio"))
+	othersPay := l.claim("class-costs-normal-hits", "Ranking by class costs normal keys some hits.", atLeast(0.01, "the loss in their hit ratio"))
 	biggestWins := l.claim("biggest-first-wins-requests", "Evicting the biggest first gives more hits than allkeys-lru.", atLeast(0.01, "the gain in hit ratio"))
-	biggestLoses := l.claim("biggest-first-loses-bytes", "It serves fewer bytes from the cache.", atLeast(0.01, "the loss in hit ratio by bytes"))
+	biggestLoses := l.claim("biggest-first-loses-bytes", "Evicting the biggest first serves fewer bytes from the cache.", atLeast(0.01, "the loss in hit ratio by bytes"))
 	smallestWins := l.claim("smallest-first-wins-bytes", "Evicting the smallest first serves more bytes from the cache than allkeys-lru.", atLeast(0.01, "the gain in hit ratio by bytes"))
 	coldestWins := l.claim("coldest-first-wins-requests", "Evicting the coldest first gives more hits than allkeys-lru.", atLeast(0.01, "the gain in hit ratio"))
 	writesCost := l.claim("recipe-writes-cost-more", "A write through the recipe costs more than a plain SET.",

@@ -9,6 +9,7 @@ import (
 	"log"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
@@ -28,7 +29,7 @@ func serve(port int) error {
 	if err != nil {
 		return err
 	}
-	m.Server().SetPreHook((&clock{server: m, at: time.Now()}).beforeCommand)
+	m.Server().SetPreHook((&clock{server: m}).serveCommand)
 	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port))
 	if err != nil {
 		return err
@@ -48,22 +49,29 @@ type clock struct {
 	server  *miniredis.Miniredis
 	clients sync.Map
 	mu      sync.Mutex
+	running atomic.Pointer[server.Peer]
 	at      time.Time
 }
 
-func (c *clock) beforeCommand(peer *server.Peer, _ string, _ ...string) (handled bool) {
-	// A client's peer starts without a context. A script's starts with one, and
-	// holds the lock that FastForward takes.
+// serveCommand moves the time and the TTLs together, and holds both still for the
+// command. Otherwise a deadline, which miniredis keeps as their sum, would drift.
+func (c *clock) serveCommand(peer *server.Peer, name string, args ...string) (handled bool) {
+	// A client's peer starts without a context. A script's starts with one.
 	if peer.Ctx == nil {
 		c.clients.Store(peer, true)
-	} else if _, isClient := c.clients.Load(peer); !isClient {
+	}
+	if _, isClient := c.clients.Load(peer); !isClient || c.running.Load() == peer {
 		return false
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if elapsed := time.Since(c.at).Truncate(time.Millisecond); elapsed > 0 {
-		c.server.FastForward(elapsed)
-		c.at = c.at.Add(elapsed)
+	if now := time.Now().Truncate(time.Millisecond); now.After(c.at) {
+		c.server.FastForward(now.Sub(c.at))
+		c.server.SetTime(now)
+		c.at = now
 	}
-	return false
+	c.running.Store(peer)
+	defer c.running.Store(nil)
+	c.server.Server().Dispatch(peer, append([]string{name}, args...))
+	return true
 }
