@@ -94,10 +94,14 @@ results-hitrate: build servers
 	failed=0; for job in $$jobs; do wait $$job || failed=1; done; test $$failed = 0; \
 	./bench report "$$parts/reference.json" "$$parts"/redis-*.json "$$parts"/valkey-*.json --out $(PUBLISHED)/hitrate.json > /dev/null
 
-# Static archives of the version in internal/version, in dist/.
+# Static archives of the version in internal/version, in dist/. GoReleaser only warns
+# of a pattern that matches nothing, so one archive is unpacked and checked.
 .PHONY: dist
 dist: tools
 	VERSION=$$(sed -n 's/^const Number = "\(.*\)"$$/\1/p' internal/version/version.go) .tools/bin/goreleaser release --snapshot --clean
+	tar -xzf dist/*_linux_amd64.tar.gz -C dist
+	diff -r docs dist/*_linux_amd64/docs
+	diff -r examples dist/*_linux_amd64/examples
 
 # A million fuzzed commands against Redis 8.8, with the wording of errors.
 .PHONY: fuzz-redis
