@@ -173,6 +173,8 @@ func (m *merger) mergeTimes(times timeReply, early, late resp.Value) casefile.Pa
 		m.differ = m.differ || !near(first, second) && !near(first-(lateStart-earlyStart), second)
 	case first == second:
 		want.Shape = casefile.Range
+	case times.shape == casefile.ExpireTime && (first%1000 != 0 || second%1000 != 0):
+		m.differ = true // which way it rounds depends on when the run starts
 	default:
 		first, second = first-earlyStart, second-lateStart
 		m.differ = m.differ || !near(first, second)

@@ -124,3 +124,23 @@ func TestAReplyThatDependsOnActiveExpiryIsLeftOut(t *testing.T) {
 		t.Errorf("got:\n%swant it to end with:\n%s", got, want)
 	}
 }
+
+// A server that truncates would fail such a step for half of each second, so its case would neither shrink nor replay.
+func TestADeadlineInSecondsIsAskedForOnlyWhereNoRoundingDependsOnTheMoment(t *testing.T) {
+	for setting, asked := range map[string]bool{
+		"SET <key> v EX 400":             false,
+		"SET <key> v PX 400300":          false,
+		"SET <key> v PXAT 4102444800500": true,
+		"SET <key> v EXAT 4102444800":    true,
+		"SET <key> v KEEPTTL":            true,
+	} {
+		var s sequence
+		for _, syntax := range []string{setting, "EXPIRETIME <key>", "PEXPIRETIME <key>"} {
+			s.actions = append(s.actions, action{commands: []command{look(syntax, casefile.Variable("a"))}})
+		}
+		got := mustExpect(t, everything(), s).String()
+		if strings.Contains(got, "\nEXPIRETIME") != asked || !strings.Contains(got, "\nPEXPIRETIME") {
+			t.Errorf("want PEXPIRETIME, and EXPIRETIME to be there: %v; got:\n%s", asked, got)
+		}
+	}
+}
