@@ -1,8 +1,6 @@
 package results
 
 import (
-	"strconv"
-
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 )
@@ -82,16 +80,4 @@ func (f figure) String() string {
 
 func formatNumber(value float64, decimals int) string {
 	return message.NewPrinter(language.English).Sprintf("%.*f", decimals, value)
-}
-
-// formatMemory writes a size as redis.conf takes it, without rounding.
-func formatMemory(bytes int64) string {
-	unit := ""
-	for _, larger := range []string{"kb", "mb", "gb"} {
-		if bytes == 0 || bytes%1024 != 0 {
-			break
-		}
-		bytes, unit = bytes/1024, larger
-	}
-	return strconv.FormatInt(bytes, 10) + unit
 }

@@ -3,6 +3,8 @@ package results
 import (
 	"fmt"
 	"slices"
+
+	"github.com/evictbench/evictbench/internal/printable"
 )
 
 // Point is the hit ratio of one policy at one size.
@@ -27,7 +29,7 @@ func (p *Point) size() string {
 	case p.MaxKeys != nil:
 		return formatNumber(float64(*p.MaxKeys), 0) + " keys"
 	case p.MaxMemory != nil && *p.MaxMemory > 0:
-		return formatMemory(*p.MaxMemory)
+		return printable.Memory(*p.MaxMemory)
 	default:
 		return "no limit"
 	}
