@@ -110,15 +110,20 @@ func checkUnderDelays(t *testing.T, r *repertoire, c trial, random *rand.Rand) {
 	}
 }
 
-func TestAReplyThatDependsOnActiveExpiryIsLeftOut(t *testing.T) {
-	var s sequence
-	for _, syntax := range []string{"SET <key> v PX 150", "wait", "DBSIZE", "GET <key>", "DBSIZE"} {
+// sequenceOf makes an action of each command, on the key $a, and a tick of each "wait".
+func sequenceOf(lines ...string) (s sequence) {
+	for _, syntax := range lines {
 		a := action{commands: []command{look(syntax, casefile.Variable("a"))}}
 		if syntax == "wait" {
 			a = action{directive: casefile.Step{Op: casefile.Wait, Duration: usualTick}}
 		}
 		s.actions = append(s.actions, a)
 	}
+	return s
+}
+
+func TestAReplyThatDependsOnActiveExpiryIsLeftOut(t *testing.T) {
+	s := sequenceOf("SET <key> v PX 150", "wait", "DBSIZE", "GET <key>", "DBSIZE")
 	const want = "SET $a v PX 150 => OK\nwait 150ms\nGET $a => nil-bulk\nDBSIZE => 0\n"
 	if got := mustExpect(t, everything(), s).String(); !strings.HasSuffix(got, want) {
 		t.Errorf("got:\n%swant it to end with:\n%s", got, want)
@@ -134,11 +139,7 @@ func TestADeadlineInSecondsIsAskedForOnlyWhereNoRoundingDependsOnTheMoment(t *te
 		"SET <key> v EXAT 4102444800":    true,
 		"SET <key> v KEEPTTL":            true,
 	} {
-		var s sequence
-		for _, syntax := range []string{setting, "EXPIRETIME <key>", "PEXPIRETIME <key>"} {
-			s.actions = append(s.actions, action{commands: []command{look(syntax, casefile.Variable("a"))}})
-		}
-		got := mustExpect(t, everything(), s).String()
+		got := mustExpect(t, everything(), sequenceOf(setting, "EXPIRETIME <key>", "PEXPIRETIME <key>")).String()
 		if strings.Contains(got, "\nEXPIRETIME") != asked || !strings.Contains(got, "\nPEXPIRETIME") {
 			t.Errorf("want PEXPIRETIME, and EXPIRETIME to be there: %v; got:\n%s", asked, got)
 		}
