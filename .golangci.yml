@@ -96,6 +96,8 @@ linters:
           files: ["${config-path}/workloads/**", "!$test"]
           allow:
             - github.com/evictbench/evictbench/workloads/internal
+            - github.com/evictbench/evictbench/internal/keypattern
+            - github.com/evictbench/evictbench/internal/tap
             - github.com/evictbench/evictbench/internal/redis
           deny:
             - pkg: github.com/evictbench/evictbench

@@ -193,11 +193,17 @@ study/%: $(REDIS_88) $(VALKEY_91)
 study-docs: docs
 
 # The memory models and the predicted hit ratios of bench simulate, against real servers.
-.PHONY: accuracy size-accuracy
-accuracy: build servers
-	$(MEASURE) memory
-	$(MEASURE) accuracy $(ACCURACYFLAGS)
-	$(MAKE) size-accuracy
+.PHONY: accuracy string-accuracy application-accuracy size-accuracy
+accuracy:
+	$(MAKE) -j1 --keep-going string-accuracy application-accuracy size-accuracy
+
+string-accuracy: build servers
+	$(call recorded,$(MEASURE) memory && echo && $(MEASURE) accuracy $(ACCURACYFLAGS))
+
+# Applications on real client libraries, each predicted from its capture. It needs Node.js and npm.
+application-accuracy: build servers
+	mkdir -p .tools/apps && cp tools/measure/apps/* .tools/apps && npm install --prefix .tools/apps --silent --ignore-scripts
+	$(call recorded,$(MEASURE) applications $(APPLICATIONFLAGS))
 
 # The predictions of bench size, against smaller twins that serve the same requests.
 size-accuracy: build servers

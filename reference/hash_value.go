@@ -55,7 +55,7 @@ func (h *hash) put(name []byte, value string) *field {
 		h.fields.Add(f.name, f)
 		h.size.Add(memory.Text(f.name), memory.Text(value))
 	} else {
-		h.size.Replace(memory.Text(f.value), memory.Text(value))
+		h.size.Replace(memory.Text(f.name), memory.Text(f.value), memory.Text(value))
 	}
 	f.value = value
 	return f

@@ -60,18 +60,13 @@ func (o *object) memory() int64 {
 	return key + value
 }
 
-// reserve makes room for a string of size bytes to be edited in place. As on
-// Redis, a string that outgrows its allocation gets spare room.
+// reserve makes room for a string of size bytes to be edited in place.
 func (o *object) reserve(size int) {
-	const mostSpare = 1 << 20
 	room := cap(o.text)
 	if o.form != edited {
 		room = len(o.text)
 	}
-	if size > usableBytes(room) && room > 0 {
-		size += min(size, mostSpare)
-	}
-	room = usableBytes(max(size, room))
+	room = int(build.Allocator.Room(int64(room), int64(size)))
 	if room != cap(o.text) {
 		o.text = append(make([]byte, 0, room), o.text...)
 	}

@@ -33,7 +33,7 @@ func streamCommands() []commandSpec {
 type stream struct {
 	entries []streamEntry
 	last    streamID
-	payload int64
+	size    memory.Stream
 	groups  map[string]*group
 }
 
@@ -55,7 +55,7 @@ func (s *stream) encoding() string { return "stream" }
 func (s *stream) count() int       { return len(s.entries) }
 
 func (s *stream) memory() int64 {
-	size := memory.EmptyStream + s.payload
+	size := s.size.Allocated()
 	for _, g := range s.groups {
 		size += g.memory()
 	}
@@ -63,7 +63,7 @@ func (s *stream) memory() int64 {
 }
 
 func (s *stream) clone() collection {
-	twin := &stream{slices.Clone(s.entries), s.last, s.payload, map[string]*group{}}
+	twin := &stream{slices.Clone(s.entries), s.last, s.size.Clone(), map[string]*group{}}
 	for name, g := range s.groups {
 		twin.groups[name] = g.clone()
 	}
@@ -180,12 +180,16 @@ func (s *stream) add(id streamID, pairs [][]byte) {
 		entry.pairs[i] = string(text)
 	}
 	s.entries, s.last = append(s.entries, entry), id
-	s.payload += memory.StreamEntry(entry.pairs)
+	size := memory.StreamEntry{Millis: int64(id.millis)}
+	for pair := range slices.Chunk(entry.pairs, 2) {
+		size.Add(memory.Text(pair[0]), memory.Text(pair[1]))
+	}
+	s.size.Add(size)
 }
 
 func (s *stream) trim(length int64) (trimmed bool) {
 	for ; int64(len(s.entries)) > length; trimmed = true {
-		s.payload -= memory.StreamEntry(s.entries[0].pairs)
+		s.size.RemoveOldest()
 		s.entries[0], s.entries = streamEntry{}, s.entries[1:]
 	}
 	return trimmed

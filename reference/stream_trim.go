@@ -2,8 +2,6 @@ package reference
 
 import (
 	"slices"
-
-	"github.com/evictbench/evictbench/internal/redis/memory"
 )
 
 func xdel(c *Session, args [][]byte) error {
@@ -20,7 +18,7 @@ func xdel(c *Session, args [][]byte) error {
 		if entry := s.entry(id); entry.pairs != nil {
 			i := s.position(id, false)
 			s.entries = slices.Delete(s.entries, i, i+1)
-			s.payload -= memory.StreamEntry(entry.pairs)
+			s.size.RemoveOldest() // whichever it was
 		}
 	}
 	c.replyShortened(o, before-s.count(), "xdel")

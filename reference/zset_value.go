@@ -5,9 +5,9 @@ import (
 	"strconv"
 
 	"github.com/evictbench/evictbench/internal/redis/memory"
+	"github.com/evictbench/evictbench/internal/redis/ranking"
 	"github.com/evictbench/evictbench/reference/internal/dict"
 	"github.com/evictbench/evictbench/reference/internal/number"
-	"github.com/evictbench/evictbench/reference/internal/ranking"
 )
 
 // sortedSet is the value of a sorted set.
@@ -47,11 +47,11 @@ func (z *sortedSet) put(member []byte, score float64) {
 	e, found := z.entries.Get(member)
 	if found {
 		z.order.Delete(*e)
-		z.size.Replace(scoreElement(e.Score), scoreElement(score))
+		z.size.Replace(memory.Score(e.Score), memory.Score(score))
 	} else {
 		e = &ranking.Entry{Member: string(member)}
 		z.entries.Add(e.Member, e)
-		z.size.Add(memory.Text(e.Member), scoreElement(score))
+		z.size.Add(memory.Text(e.Member), memory.Score(score))
 	}
 	e.Score = score
 	if score == 0 && z.size.Packed() {
@@ -60,18 +60,11 @@ func (z *sortedSet) put(member []byte, score float64) {
 	z.order.Insert(*e)
 }
 
-func scoreElement(score float64) memory.Element {
-	if math.Abs(score) < 1<<53 && score == math.Trunc(score) {
-		return memory.Integer(int64(score))
-	}
-	return memory.Text(number.FormatDouble(score))
-}
-
 func (z *sortedSet) remove(member []byte) bool {
 	e, found := z.entries.Delete(member)
 	if found {
 		z.order.Delete(*e)
-		z.size.Remove(memory.Text(e.Member), scoreElement(e.Score))
+		z.size.Remove(memory.Text(e.Member), memory.Score(e.Score))
 	}
 	return found
 }

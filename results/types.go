@@ -48,15 +48,16 @@ type (
 
 // The results of hitrate and simulate.
 type (
-	Point          = record.Point          // the hit ratio of one policy at one size
-	HitRate        = record.HitRate        // the hit ratios measured on a live server
-	MeasuredPoint  = record.MeasuredPoint  // one replay, with the prediction for it
-	Simulation     = record.Simulation     // the hit ratios predicted for one input and one kind of server
-	SimulatedInput = record.SimulatedInput // the trace or workload that was played
-	SimulatedPoint = record.SimulatedPoint // the prediction for one policy at one size
-	PolicySettings = record.PolicySettings // the settings that the policy read
-	MemoryModel    = record.MemoryModel    // how keys were turned into bytes
-	Advice         = record.Advice         // the policy and size to use, and why
+	Point           = record.Point           // the hit ratio of one policy at one size
+	HitRate         = record.HitRate         // the hit ratios measured on a live server
+	MeasuredPoint   = record.MeasuredPoint   // one replay, with the prediction for it
+	Simulation      = record.Simulation      // the hit ratios predicted for one input and one kind of server
+	SimulatedInput  = record.SimulatedInput  // the trace or workload that was played
+	SimulatedPrefix = record.SimulatedPrefix // the part of a point that the keys of one pattern make
+	SimulatedPoint  = record.SimulatedPoint  // the prediction for one policy at one size
+	PolicySettings  = record.PolicySettings  // the settings that the policy read
+	MemoryModel     = record.MemoryModel     // how keys were turned into bytes
+	Advice          = record.Advice          // the policy and size to use, and why
 )
 
 // The result of size.

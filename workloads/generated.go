@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/workloads/internal/input"
 	"github.com/evictbench/evictbench/workloads/internal/intern"
 	"github.com/evictbench/evictbench/workloads/internal/stream"
@@ -13,14 +14,20 @@ import (
 // Stream returns the preload and then Requests commands, all at Rate. The
 // commands are those of Generator(seed, 0, 1), reduced to what they do to keys.
 func (w *Workload) Stream(seed uint64) *Stream {
+	t := &tap.Tap{}
 	s := &generated{
 		w: w, calls: w.Generator(seed, 0, 1), left: w.Requests, clock: stream.NewMetronome(w.Rate),
-		preload: w.groups, ids: intern.New(), unmodelled: map[string]int64{},
+		preload: w.groups, ids: intern.New(t), unmodelled: map[string]int64{},
+	}
+	for _, c := range w.commands {
+		if c.op == Update && c.weight > 0 && stream.OnCollection(stream.Modelled[c.name].Command) && !slices.Contains(t.Approximated, c.name) {
+			t.Approximated = append(t.Approximated, c.name)
+		}
 	}
 	for _, g := range w.groups {
 		s.keySizes = append(s.keySizes, uint16(len(g.keyHead(""))+g.keyDigits()))
 	}
-	return stream.New(s, nil, 0)
+	return stream.New(s, t, nil, 0)
 }
 
 type generated struct {
@@ -31,7 +38,6 @@ type generated struct {
 	preload    []*group // those not yet preloaded
 	preloaded  uint64   // keys of preload[0]
 	ids        *intern.Table
-	keys       uint32
 	keySizes   []uint16 // by group
 	ready      []Request
 	sent       int // of ready
@@ -47,7 +53,7 @@ func (s *generated) Read(batch []Request) (int, error) {
 			}
 		}
 	}
-	if s.keys > stream.MaxKeyIDs {
+	if s.ids.Count() > stream.MaxKeyIDs {
 		return 0, input.NewError(s.w.Name, 0, stream.ErrTooManyKeys)
 	}
 	n := copy(batch, s.ready[s.sent:])
@@ -83,10 +89,7 @@ func (s *generated) expand(call *Call, now time.Duration) {
 		if i > 0 {
 			c.group.advance(call)
 		}
-		id := s.ids.NumberID(call.Key*maxGroups+uint64(c.group.index), s.keys)
-		if id == s.keys {
-			s.keys++
-		}
+		id := s.ids.ID(intern.Number(call.Key*maxGroups + uint64(c.group.index)))
 		for _, effect := range c.effects {
 			r := Request{Time: now, Key: id, KeySize: s.keySizes[c.group.index], Op: effect.op}
 			if call.Fill && effect.op == Read {
@@ -104,7 +107,7 @@ func (s *generated) expand(call *Call, now time.Duration) {
 }
 
 func (s *generated) Summary() Summary {
-	summary := Summary{Name: s.w.Name, Format: "workload", Timed: s.w.timed, Keys: int(s.keys), Unmodelled: s.unmodelled}
+	summary := Summary{Name: s.w.Name, Format: "workload", Timed: s.w.timed, Keys: int(s.ids.Count()), Unmodelled: s.unmodelled}
 	for _, c := range s.w.commands {
 		var assumed string
 		switch {

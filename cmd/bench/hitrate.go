@@ -67,7 +67,7 @@ func hitRateConfig(cmd *cobra.Command, flags *inputFlags, cells *cellFlags, seed
 		return config, nil, err
 	}
 	if given := cmd.Flags().Changed; given("trace") || given("workload") || given("keys") || given("requests") || given("rate") || given("value-size") {
-		config.Input, err = hitrate.Survey(cmd.Context(), input.open)
+		config.Input, err = hitrate.Survey(cmd.Context(), input.open, flags.given)
 		config.Input.Timed = config.Input.Timed || given("rate")
 	} else {
 		config, err = hitrate.Short(cmd.Context(), seed)

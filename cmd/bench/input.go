@@ -17,6 +17,7 @@ import (
 	"github.com/evictbench/evictbench/internal/interrupt"
 	"github.com/evictbench/evictbench/internal/model"
 	"github.com/evictbench/evictbench/internal/printable"
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/reference/cache"
 	"github.com/evictbench/evictbench/workloads"
 )
@@ -29,6 +30,7 @@ type inputFlags struct {
 	options         workloads.TraceOptions
 	keys            int64
 	warmup          time.Duration
+	given           tap.Reading
 }
 
 func addInputFlags(cmd *cobra.Command) *inputFlags {
@@ -38,6 +40,7 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 	flags.StringToStringVar(&f.options.Columns, "columns", nil, "a CSV trace's own `names` for its columns, such as key=lbn,time=ts")
 	flags.StringVar(&f.options.TimeUnit, "time-unit", "", "the `unit` of a CSV trace's times: s, ms, us, ns or days")
 	flags.BoolVar(&f.options.Literal, "literal", false, "play a trace's writes as they stand, and fill no miss")
+	flags.BoolVar(&f.given.Cold, "cold", false, "the server was empty when the capture began, so a key that it has not written is a miss")
 	flags.StringVar(&f.workload, "workload", "", "play this preset or YAML `file` (default "+defaultInputWorkload+"): "+strings.Join(workloads.Presets(), ", "))
 	flags.Int64Var(&f.keys, "keys", 0, "the number of keys in the workload")
 	flags.Int64Var(&f.options.Requests, "requests", 0, "play this many requests of the workload, or the first so many of the trace")
@@ -53,6 +56,7 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 type input struct {
 	open  func() (*workloads.Stream, error)
 	close func()
+	once  bool // it is a pipe that was not copied
 }
 
 // prepare checks the flags. Unless the input will be read just once, it copies
@@ -64,14 +68,14 @@ func (f *inputFlags) prepare(cmd *cobra.Command, seed uint64, once bool) (input,
 	if f.trace == "" {
 		w, err := loadWorkload(cmd.Context(), cmp.Or(f.workload, defaultInputWorkload),
 			workloads.Overrides{Keys: f.keys, ValueSize: f.options.ValueSize, Rate: f.options.Rate, Requests: f.options.Requests})
-		return input{func() (*workloads.Stream, error) { return w.Stream(seed), nil }, func() {}}, err
+		return input{open: func() (*workloads.Stream, error) { return w.Stream(seed), nil }, close: func() {}}, err
 	}
 	if info, err := os.Stat(f.trace); f.trace != "-" && (err != nil || info.Mode().IsRegular() || info.IsDir()) {
-		return input{func() (*workloads.Stream, error) { return workloads.OpenTrace(f.trace, f.options) }, func() {}}, nil
+		return input{open: func() (*workloads.Stream, error) { return workloads.OpenTrace(f.trace, f.options) }, close: func() {}}, nil
 	}
 	pipe := f.openPipe(cmd.Context(), cmd.InOrStdin())
 	if once {
-		return input{func() (*workloads.Stream, error) { return f.openFrom(pipe) }, func() { pipe.Close() }}, nil
+		return input{open: func() (*workloads.Stream, error) { return f.openFrom(pipe) }, close: func() { pipe.Close() }, once: true}, nil
 	}
 	defer pipe.Close()
 	return f.spool(pipe)
@@ -88,7 +92,7 @@ func (f *inputFlags) check(cmd *cobra.Command) error {
 			return usageErrorf("--%s cannot be %q", name, value)
 		}
 	}
-	for _, name := range []string{"trace-format", "columns", "time-unit", "literal"} {
+	for _, name := range []string{"trace-format", "columns", "time-unit", "literal", "cold"} {
 		if flags.Changed(name) && f.trace == "" {
 			return usageErrorf("--%s needs --trace", name)
 		}
@@ -129,7 +133,7 @@ func (f *inputFlags) spool(pipe io.Reader) (input, error) {
 		discard()
 		return input{}, fmt.Errorf("keeping a copy of the trace: %w", err)
 	}
-	return input{func() (*workloads.Stream, error) { return f.openFrom(io.NewSectionReader(file, 0, size)) }, discard}, nil
+	return input{open: func() (*workloads.Stream, error) { return f.openFrom(io.NewSectionReader(file, 0, size)) }, close: discard}, nil
 }
 
 // mostHeldBytes bounds a piped trace that is kept in memory.
@@ -144,7 +148,7 @@ func (f *inputFlags) hold(pipe io.Reader, limit int64, noFolder error) (input, e
 	if int64(len(trace)) > limit {
 		return input{}, usageErrorf("a piped trace of over %s needs a temporary folder (%w): set TMPDIR, or give the trace as a file", printable.Memory(limit), noFolder)
 	}
-	return input{func() (*workloads.Stream, error) { return f.openFrom(bytes.NewReader(trace)) }, func() {}}, nil
+	return input{open: func() (*workloads.Stream, error) { return f.openFrom(bytes.NewReader(trace)) }, close: func() {}}, nil
 }
 
 // cellFlags choose the policies and sizes that hitrate and simulate try.

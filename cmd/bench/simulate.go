@@ -16,6 +16,8 @@ type simulateFlags struct {
 	config              simulate.Config
 	server              choiceFlag[string]
 	calibrate, overhead string
+	replicated          bool
+	clusterOf           int
 	input               *inputFlags
 	cells               *cellFlags
 	targets             *targetFlags
@@ -42,6 +44,10 @@ optimal, which knows the future.`,
 	f.server.add(cmd, "server", "whose memory use to model", model.Names()...)
 	flags.StringVar(&f.calibrate, "calibrate", "", "measure the memory use of this `target`, which must be empty and idle, and model that")
 	flags.StringVar(&f.overhead, "overhead", "0", "the `size` of what else counts against maxmemory, such as client buffers")
+	flags.BoolVar(&f.replicated, "replicated", false, "the server has a replica, so its backlog counts against maxmemory")
+	flags.IntVar(&f.clusterOf, "cluster", 0, "the server is one of so many `primaries` of a cluster, so its tables for slots count against maxmemory")
+	flags.StringSliceVar(&f.input.given.Expendable, "expendable", nil, "the `patterns` of a capture's keys that may be lost, though nothing refills them")
+	flags.BoolVar(&f.config.Exact, "exact", false, "play every key, even of an input with over a million")
 	flags.IntVar(&f.config.KeySize, "key-size", 0, "`bytes` in every key's name, in place of what the input says")
 	flags.Float64Var(&f.config.Goal, "goal-hit-ratio", 0, "find the least memory that reaches this `share`, such as 0.95")
 	flags.IntSliceVar(&f.config.Samples, "samples", nil, "the `values` of maxmemory-samples to try (default 5)")
@@ -77,6 +83,9 @@ func (f *simulateFlags) run(cmd *cobra.Command) (results.Run, error) {
 	if err := errors.Join(overheadErr, limitsErr, modelErr); err != nil {
 		return results.Run{}, err
 	}
+	if cmd.Flags().Changed("cluster") && (f.clusterOf < 1 || f.clusterOf > model.Slots) {
+		return results.Run{}, usageErrorf("--cluster must be from 1 to %d", model.Slots)
+	}
 	if err := config.Check(); err != nil {
 		return results.Run{}, err
 	}
@@ -94,6 +103,13 @@ func (f *simulateFlags) run(cmd *cobra.Command) (results.Run, error) {
 			return results.Run{}, err
 		}
 	}
+	if f.replicated {
+		config.Model = config.Model.Replicated()
+	}
+	if f.clusterOf > 0 {
+		config.Model = config.Model.InCluster(f.clusterOf)
+	}
+	config.Given, config.Once = f.input.given, input.once
 	config.Model.Empty += min(overhead, 1<<50)
 	bar := startProgress("simulating")
 	defer bar.finish()

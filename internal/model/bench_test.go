@@ -20,7 +20,7 @@ func BenchmarkSimulationAlone(b *testing.B) {
 		b.Run(policy, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				NewServer(setup, Cell{DefaultVariant(policy), Limit{Keys: 10_000}, 1}, future).Serve(requests)
+				NewServer(setup, Cell{DefaultVariant(policy), Limit{Keys: 10_000}, 1}, future).Serve(Batch{Requests: requests})
 			}
 			b.ReportMetric(float64(len(requests)*b.N)/b.Elapsed().Seconds()/1e6, "Mreq/s")
 		})

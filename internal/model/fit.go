@@ -10,6 +10,9 @@ import (
 	"github.com/evictbench/evictbench/reference/cache"
 )
 
+// generations are whose collections a calibrated design is taken to have.
+var generations = [...]memory.Generation{memory.Redis7: memory.Redis70, memory.Redis8: memory.Redis88, memory.Valkey9: memory.Valkey91, memory.Flat: memory.Redis88}
+
 // fit tries every design with every allocator on the measured bytes of each of
 // probeShapes, and returns the one that errs least after correction.
 func fit(measured []float64) (Model, error) {
@@ -22,7 +25,7 @@ func fit(measured []float64) (Model, error) {
 			tables[i] = tableBytes(d, s)
 		}
 		for a := memory.Jemalloc8; a <= memory.Glibc; a++ {
-			m := Model{build: memory.Build{Design: d, Allocator: a}}
+			m := Model{build: memory.Build{Design: d, Allocator: a}, generation: generations[d]}
 			if err := m.correct(measured, tables); err != nil {
 				return Model{}, fmt.Errorf("cannot calibrate: %w", err)
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/evictbench/evictbench/internal/record"
 	"github.com/evictbench/evictbench/internal/redis/memory"
 	"github.com/evictbench/evictbench/internal/redis/release"
+	"github.com/evictbench/evictbench/internal/redis/values"
 	"github.com/evictbench/evictbench/reference/cache"
 )
 
@@ -21,14 +22,18 @@ type Model struct {
 	Empty int64
 	// Calibration describes the fit to a measured server, and is empty for a built-in model.
 	Calibration string
+	// Clustered says that Empty includes an estimate of a cluster's tables.
+	Clustered bool
 
 	server, version string
 	build           memory.Build
+	generation      memory.Generation
 	perCommand      int64 // what the first use of a command name allocates
 	flatTTL         int64 // if not 0, what a deadline adds to any key, whatever its size class
 	// Calibration corrects the build's bytes with these.
 	perKey, perTTL int64
 	perValueByte   float64
+	perClusterKey  int64
 }
 
 // referenceServer is the reference's name in INFO.
@@ -44,9 +49,9 @@ const (
 // The figures are those of 64-bit Linux builds with jemalloc.
 var models = []Model{
 	{Name: "redis-8.8", server: "redis", version: "8.8", build: memory.Build{Design: memory.Redis8}, perCommand: histogramBytes, Empty: 833_300},
-	{Name: "redis-7.0", server: "redis", version: "7.0", build: memory.Build{Design: memory.Redis7}, perCommand: histogramBytes, Empty: 984_300},
-	{Name: "redis-6.2", server: "redis", version: "6.2", build: memory.Build{Design: memory.Redis7}, Empty: 872_400},
-	{Name: "valkey-9.1", server: "valkey", version: "9.1", build: memory.Build{Design: memory.Valkey9}, perCommand: histogramBytes, Empty: 1_028_700},
+	{Name: "redis-7.0", server: "redis", version: "7.0", generation: memory.Redis70, build: memory.Build{Design: memory.Redis7}, perCommand: histogramBytes, Empty: 984_300},
+	{Name: "redis-6.2", server: "redis", version: "6.2", generation: memory.Redis62, build: memory.Build{Design: memory.Redis7}, Empty: 872_400},
+	{Name: "valkey-9.1", server: "valkey", version: "9.1", generation: memory.Valkey91, build: memory.Build{Design: memory.Valkey9}, perCommand: histogramBytes, Empty: 1_028_700},
 	{Name: "reference", server: referenceServer, build: memory.Build{Design: memory.Redis8}, flatTTL: memory.DeadlineBytes, Empty: memory.ReferenceEmpty},
 }
 
@@ -99,7 +104,17 @@ var layouts = [...]cache.Layout{memory.Redis7: cache.Redis7, memory.Redis8: cach
 
 // keyBytes returns what a string key takes, apart from the hash tables' buckets.
 func (m *Model) keyBytes(name, value int64, ttl bool) int64 {
-	bytes := m.build.StringKey(name, value, ttl && m.flatTTL == 0) + m.perKey
+	return m.corrected(m.build.StringKey(name, value, ttl && m.flatTTL == 0), value, ttl)
+}
+
+// valueKeyBytes is keyBytes for a key that holds anything but a plain string.
+func (m *Model) valueKeyBytes(name int64, value values.Value, ttl bool) int64 {
+	allocated := value.Allocated()
+	return m.corrected(m.build.Key(name, ttl && m.flatTTL == 0)+allocated, allocated, ttl)
+}
+
+func (m *Model) corrected(bytes, value int64, ttl bool) int64 {
+	bytes += m.perKey
 	if ttl {
 		bytes += m.perTTL
 	}

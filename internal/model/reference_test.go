@@ -3,6 +3,7 @@ package model
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -77,7 +78,7 @@ func TestCommandsAndTheSimulatorGiveTheSameHitsAndVictims(t *testing.T) {
 				engine.Tick(simulated.start + ticks*tickInterval.Milliseconds())
 			}
 			live.play(r, simulated.start+r.Time.Milliseconds())
-			simulated.Serve(requests[i : i+1])
+			simulated.Serve(Batch{Requests: requests[i : i+1]})
 			for _, event := range removalEvent.FindAllSubmatch(listener.Pushes(), -1) {
 				if string(event[1]) == "evicted" {
 					live.Evicted++
@@ -89,7 +90,7 @@ func TestCommandsAndTheSimulatorGiveTheSameHitsAndVictims(t *testing.T) {
 				}
 			}
 			live.Peak, live.FirstRefusal, live.OwnBytes = simulated.Peak, simulated.FirstRefusal, simulated.OwnBytes
-			if live.Tally != simulated.Tally {
+			if !reflect.DeepEqual(live.Tally, simulated.Tally) {
 				t.Fatalf("%v, request %d, %+v: commands give %+v, the simulator %+v", policy, i, r, live.Tally, simulated.Tally)
 			}
 		}

@@ -42,6 +42,14 @@ func (r *residents) add(key, valueSize uint32) cache.ID {
 	return id
 }
 
+// rename gives the id of a key that is present to one that is not.
+func (r *residents) rename(from, to uint32) cache.ID {
+	id := r.ids[from]
+	r.ids = reach(r.ids, cache.ID(to))
+	r.ids[from], r.ids[to], r.byID[id].key = absent, id, to
+	return id
+}
+
 func (r *residents) remove(id cache.ID) {
 	r.ids[r.byID[id].key] = absent
 	r.byID[id].key, r.free = uint32(r.free), id

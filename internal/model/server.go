@@ -1,10 +1,12 @@
 package model
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"time"
 
+	"github.com/evictbench/evictbench/internal/redis/captured"
 	"github.com/evictbench/evictbench/reference/cache"
 	"github.com/evictbench/evictbench/workloads"
 )
@@ -23,6 +25,8 @@ type Setup struct {
 	// Start is the time of the first request. It matters because the LRU and LFU
 	// clocks tick on whole seconds and minutes. If zero, each cell's seed picks it.
 	Start time.Time
+	// Sample says which share of the keys the requests are for. Its zero value is all.
+	Sample Sample
 }
 
 // A Server plays one cell: what a server does around its cache, on a virtual clock.
@@ -34,6 +38,7 @@ type Server struct {
 	ranking   ranking
 	policy    cache.Policy
 	residents residents
+	contents  *contents // nil until a capture's request has been played
 
 	start     int64 // Unix ms
 	served    int64 // requests so far
@@ -62,11 +67,10 @@ func NewServer(setup *Setup, cell Cell, future *Lookahead) *Server {
 	}
 	config := cache.DefaultConfig()
 	config.Layout, config.DeadlineBytes, config.NoPool = layouts[setup.Model.build.Design], setup.Model.flatTTL, cell.NoPool
-	config.Policy, config.MaxMemory, config.MaxKeys = s.policy, cell.Bytes, int(min(cell.Keys, math.MaxInt32))
+	config.Policy, config.MaxMemory, config.MaxKeys = s.policy, setup.Sample.shrink(cell.Bytes), int(min(setup.Sample.shrink(cell.Keys), math.MaxInt32))
 	config.Samples, config.LFULogFactor, config.LFUDecayTime = cell.Samples, cell.LFULogFactor, cell.LFUDecayTime
 	s.cache = cache.New(config, cell.Seed, s.removed)
-	s.OwnBytes = setup.Model.Empty
-	s.cache.SetOverhead(s.OwnBytes)
+	s.setOwnBytes(setup.Model.Empty)
 	return s
 }
 
@@ -76,19 +80,34 @@ func (s *Server) removed(id cache.ID, _ int, why cache.Reason) {
 	} else {
 		s.Expired++
 	}
+	if s.contents != nil && why == cache.Evicted {
+		s.countEviction(id)
+	}
 	s.forget(id)
 }
 
 // forget follows a key's removal from the cache.
 func (s *Server) forget(id cache.ID) {
 	s.residents.remove(id)
+	if s.contents != nil {
+		s.contents.byID[id] = content{}
+	}
 	if s.ranking != nil {
 		s.ranking.forget(id)
 	}
 }
 
 // Serve plays a batch of requests.
-func (s *Server) Serve(batch []workloads.Request) {
+func (s *Server) Serve(b Batch) {
+	for i := range b.Details {
+		s.serveCaptured(&b.Requests[i], &b.Details[i])
+	}
+	if len(b.Details) == 0 {
+		s.servePlain(b.Requests)
+	}
+}
+
+func (s *Server) servePlain(batch []workloads.Request) {
 	for len(batch) > 0 {
 		if s.ranking == nil && !s.cache.Over() {
 			hits := s.serveHits(batch)
@@ -103,11 +122,21 @@ func (s *Server) Serve(batch []workloads.Request) {
 	}
 }
 
+// Play plays one request, which has a detail or nil, and returns how many hits and misses it counts as.
+func (s *Server) Play(r workloads.Request, d *captured.Detail) (hits, misses int64) {
+	hits, misses = s.Hits, s.Misses
+	if d != nil {
+		s.serveCaptured(&r, d)
+	} else {
+		s.serveOne(&r)
+	}
+	return s.Hits - hits, s.Misses - misses
+}
+
 // Hit plays one request, and reports whether it was a read that found its key.
 func (s *Server) Hit(r workloads.Request) bool {
-	before := s.Hits
-	s.serveOne(&r)
-	return s.Hits > before
+	hits, _ := s.Play(r, nil)
+	return hits > 0
 }
 
 // Holds reports whether a key is in memory.
@@ -176,7 +205,7 @@ func (s *Server) makeRoom(now int64) (full bool) {
 // admits reports whether a write is accepted, and counts it if not.
 func (s *Server) admits(r *workloads.Request, full bool) bool {
 	// A byte limit is passed by one key before writes are refused. A key limit is exact.
-	if !full && (s.cell.Keys == 0 || int64(s.cache.Len()) < s.cell.Keys || s.canEvict()) {
+	if !full && (s.cell.Keys == 0 || int64(s.cache.Len()) < s.setup.Sample.shrink(s.cell.Keys) || s.canEvict()) {
 		return true
 	}
 	s.Refused++
@@ -195,7 +224,7 @@ func (s *Server) canEvict() bool {
 
 // change plays any request but a read.
 func (s *Server) change(r *workloads.Request, id cache.ID, now int64, full bool) {
-	if r.Op == workloads.Delete || r.Op == workloads.Expire || r.Op == workloads.Persist {
+	if s.contents == nil && (r.Op == workloads.Delete || r.Op == workloads.Expire || r.Op == workloads.Persist) {
 		s.useCommand(r.Op)
 	}
 	switch r.Op {
@@ -217,6 +246,7 @@ func (s *Server) change(r *workloads.Request, id cache.ID, now int64, full bool)
 		}
 		if present := s.cache.Lookup(id, now); present && r.Op != workloads.Add {
 			s.residents.byID[id].valueSize = r.ValueSize
+			s.stored(id)
 			s.rewrite(r, id, now)
 		} else if !present && r.Op != workloads.Replace {
 			s.insert(r, now)
@@ -228,16 +258,22 @@ func (s *Server) change(r *workloads.Request, id cache.ID, now int64, full bool)
 func (s *Server) useCommand(op workloads.Op) {
 	if s.commands&(1<<op) == 0 {
 		s.commands |= 1 << op
-		s.OwnBytes += s.setup.Model.perCommand
-		s.cache.SetOverhead(s.OwnBytes)
+		s.setOwnBytes(s.OwnBytes + s.setup.Model.perCommand)
 	}
+}
+
+// setOwnBytes charges the cache its share of what the server takes with no keys.
+func (s *Server) setOwnBytes(bytes int64) {
+	s.OwnBytes = bytes
+	s.cache.SetOverhead(s.setup.Sample.shrink(bytes + s.setup.Sample.hotBytes()))
 }
 
 // insert adds a key that is not present.
 func (s *Server) insert(r *workloads.Request, now int64) {
 	id := s.residents.add(r.Key, r.ValueSize)
 	volatile := r.TTL > 0 && r.Op != workloads.Update
-	s.cache.Insert(id, int(r.DB)%cache.Databases, s.keyBytes(r, r.ValueSize, volatile), now)
+	s.stored(id)
+	s.cache.Insert(id, int(r.DB)%cache.Databases, s.keyBytes(id, r.KeySize, volatile), now)
 	if volatile {
 		s.setDeadline(r, id, now)
 	}
@@ -253,7 +289,7 @@ func (s *Server) rewrite(r *workloads.Request, id cache.ID, now int64) {
 		s.setDeadline(r, id, now)
 	}
 	_, volatile := s.cache.Deadline(id)
-	s.cache.Resize(id, s.keyBytes(r, s.residents.byID[id].valueSize, volatile))
+	s.cache.Resize(id, s.keyBytes(id, r.KeySize, volatile))
 	s.cache.Modified(id, now)
 	s.notePeak()
 }
@@ -263,12 +299,12 @@ func (s *Server) setDeadline(r *workloads.Request, id cache.ID, now int64) {
 	s.deadlines = true
 }
 
-func (s *Server) keyBytes(r *workloads.Request, value uint32, volatile bool) int64 {
-	name := s.setup.KeySize
-	if name == 0 {
-		name = max(int(r.KeySize), s.setup.MinKeySize)
+func (s *Server) keyBytes(id cache.ID, nameSize uint16, volatile bool) int64 {
+	name, m := int64(cmp.Or(s.setup.KeySize, max(int(nameSize), s.setup.MinKeySize))), &s.setup.Model
+	if s.contents != nil && s.contents.byID[id].value != nil {
+		return m.valueKeyBytes(name, s.contents.byID[id].value, volatile) + m.perClusterKey - s.sharedBytes(id)
 	}
-	return s.setup.Model.keyBytes(int64(name), int64(value), volatile)
+	return m.keyBytes(name, int64(s.residents.byID[id].valueSize), volatile) + m.perClusterKey
 }
 
 func (s *Server) notePeak() {
@@ -283,7 +319,7 @@ func (s *Server) Finish(last time.Duration) Outcome {
 		s.endWarmup()
 	}
 	s.ResidentKeys, s.VolatileKeys = int64(s.cache.Len()), s.countVolatile()
-	return Outcome{s.cell, s.Tally}
+	return Outcome{s.cell, s.setup.Sample.enlarge(s.Tally)}
 }
 
 func (s *Server) countVolatile() (keys int64) {

@@ -12,14 +12,14 @@ func readAll(tb testing.TB, stream *workloads.Stream) []workloads.Request {
 	defer stream.Close()
 	var all []workloads.Request
 	for reading := new(Survey).Read(stream); ; {
-		batch, err := reading.Next(make([]workloads.Request, 4096))
-		if err != nil {
+		batch := &Batch{Requests: make([]workloads.Request, 4096)}
+		if err := reading.Next(batch); err != nil {
 			tb.Fatal(err)
 		}
-		if len(batch) == 0 {
+		if len(batch.Requests) == 0 {
 			return all
 		}
-		all = append(all, batch...)
+		all = append(all, batch.Requests...)
 	}
 }
 
@@ -52,7 +52,7 @@ func TestAPauseOfYearsIsQuickAndReclaimsEverything(t *testing.T) {
 		}
 		requests = append(requests, r)
 	}
-	s.Serve(append(requests, workloads.Request{Time: 50 * year, Key: 1}))
+	s.Serve(Batch{Requests: append(requests, workloads.Request{Time: 50 * year, Key: 1})})
 	if s.Expired != 100 || s.Hits != 1 || s.cycles > 1000 {
 		t.Errorf("%d of 100 expired, with %d hits, in %d cycles", s.Expired, s.Hits, s.cycles)
 	}
@@ -62,7 +62,7 @@ func TestPlayingAllocatesNothingOnceEveryKeyIsKnown(t *testing.T) {
 	requests := requestsOf(t, "skewed")
 	for _, policy := range []string{"allkeys-lru", "allkeys-lfu", "allkeys-random", ExactLRU} {
 		s := NewServer(&Setup{Model: named(t, "redis-8.8")}, Cell{DefaultVariant(policy), Limit{Keys: 300}, 1}, nil)
-		if allocations := testing.AllocsPerRun(2, func() { s.Serve(requests) }); allocations != 0 {
+		if allocations := testing.AllocsPerRun(2, func() { s.Serve(Batch{Requests: requests}) }); allocations != 0 {
 			t.Errorf("%s: %v allocations in %d requests", policy, allocations, len(requests))
 		}
 	}

@@ -10,23 +10,36 @@ import (
 	"time"
 
 	"github.com/evictbench/evictbench/internal/record"
+	"github.com/evictbench/evictbench/internal/redis/captured"
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/workloads"
 )
 
 // A Survey reads an input, as many times as its user must. The first reading
 // describes it, and the later ones stop where that did, since a capture may still be growing.
 type Survey struct {
-	// Summary is set once the first reading has ended.
+	Given tap.Reading
+	// These are set once the first reading has ended. Only a capture has Findings and Usage.
 	Summary  workloads.Summary
-	Done     bool
-	Requests int64
-	Duration time.Duration
-	HasTTLs  bool
+	Findings *captured.Findings
+	Usage    *captured.Usage
+	// Approximated names the commands whose values count as strings, though they are none.
+	Approximated []string
+	Done         bool
+	Requests     int64
+	Duration     time.Duration
+	HasTTLs      bool
 	// ShortestName and HighestDB are the extremes of the requests' KeySize and DB.
 	ShortestName, HighestDB uint16
 
 	// fingerprint tells inputs apart. It is quick, and no defence against one made to collide.
 	fingerprint uint64
+}
+
+// A Batch is some requests. Those of a capture each have a detail.
+type Batch struct {
+	Requests []workloads.Request
+	Details  []captured.Detail
 }
 
 // A Reading is one pass over a surveyed input.
@@ -39,37 +52,44 @@ type Reading struct {
 // Read starts a pass over a stream of the input.
 func (s *Survey) Read(stream *workloads.Stream) *Reading {
 	if !s.Done {
-		*s = Survey{ShortestName: math.MaxUint16}
+		*s = Survey{Given: s.Given, ShortestName: math.MaxUint16}
 	}
+	t := tap.Of(stream)
+	t.Detailed, t.Reading = true, s.Given
 	return &Reading{survey: s, stream: stream}
 }
 
-// Next fills batch with the next requests, and returns them. It returns none at the end.
-func (r *Reading) Next(batch []workloads.Request) ([]workloads.Request, error) {
-	s, again := r.survey, r.survey.Done
+// Next fills a batch with the next requests, up to its capacity. It leaves it empty at the end.
+func (r *Reading) Next(b *Batch) error {
+	s, again, t := r.survey, r.survey.Done, tap.Of(r.stream)
+	room := b.Requests[:cap(b.Requests)]
 	if again {
-		batch = batch[:min(int64(len(batch)), s.Requests-r.read)]
+		room = room[:min(int64(len(room)), s.Requests-r.read)]
 	}
-	filled := 0
-	for filled < len(batch) {
-		n, err := r.stream.Read(batch[filled:])
-		filled += n
+	b.Requests, b.Details = room[:0], b.Details[:0]
+	for len(b.Requests) < len(room) {
+		n, err := r.stream.Read(room[len(b.Requests):])
+		b.Requests, b.Details = room[:len(b.Requests)+n], append(b.Details, t.Details...)
 		if errors.Is(err, io.EOF) {
 			if again {
-				return nil, Usagef("%s became shorter while it was being read", s.Summary.Name)
+				return Usagef("%s became shorter while it was being read", s.Summary.Name)
 			}
 			s.Done, s.Summary = true, r.stream.Summary()
+			s.Findings, s.Approximated = t.Findings, t.Approximated
 			break
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if !again {
-		s.add(batch[:filled])
+		s.add(b.Requests)
+		if len(b.Details) > 0 {
+			s.Usage = b.Details[len(b.Details)-1].Usage
+		}
 	}
-	r.read += int64(filled)
-	return batch[:filled], nil
+	r.read += int64(len(b.Requests))
+	return nil
 }
 
 func (s *Survey) add(batch []workloads.Request) {
@@ -98,4 +118,12 @@ func (s *Survey) Describe(warmup time.Duration) record.SimulatedInput {
 	}
 	maps.Copy(input.Unmodelled, s.Summary.Unmodelled)
 	return input
+}
+
+// Prefixes returns the patterns of a capture's keys.
+func (s *Survey) Prefixes() []captured.Prefix {
+	if s.Findings == nil {
+		return nil
+	}
+	return s.Findings.Prefixes
 }

@@ -1,9 +1,12 @@
 package model
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/record"
+	"github.com/evictbench/evictbench/internal/redis/captured"
 )
 
 // A Tally is what a cell counted.
@@ -15,7 +18,17 @@ type Tally struct {
 	Peak                       Limit
 	// OwnBytes is what the server takes with no keys, once it has seen the input's commands.
 	OwnBytes int64
+	// Lost counts the evicted keys that nothing refills. Only a capture shows that, and has ByPrefix.
+	Lost     int64
+	ByPrefix []PrefixTally
+	unsent   int64 // reads that did not follow their probe, since it missed
 }
+
+// A PrefixTally is what a cell counted for the keys of one pattern.
+type PrefixTally struct{ Hits, Misses, Evicted, Lost int64 }
+
+// Harms reports whether the application would get errors, or lose data.
+func (t *Tally) Harms() bool { return t.Refused+t.Lost > 0 }
 
 // HitRatio is 0 if no read was counted.
 func (t *Tally) HitRatio() float64 { return float64(t.Hits) / float64(max(t.Hits+t.Misses, 1)) }
@@ -34,7 +47,7 @@ func (o *Outcome) Point() record.SimulatedPoint {
 			ResidentKeys: new(o.ResidentKeys), RefusedWrites: o.Refused,
 		},
 		PolicySettings: o.settings(), Label: o.Variant.String(),
-		EvictedKeys: o.Evicted, ExpiredKeys: o.Expired, PeakMemory: o.Peak.Bytes,
+		EvictedKeys: o.Evicted, ExpiredKeys: o.Expired, PeakMemory: o.Peak.Bytes, LostKeys: o.Lost,
 	}
 	if p.Requests > 0 {
 		p.HitRatio = new(o.HitRatio())
@@ -45,4 +58,23 @@ func (o *Outcome) Point() record.SimulatedPoint {
 		p.MaxMemory = new(o.Bytes)
 	}
 	return p
+}
+
+// Prefixes is the outcome by the patterns of a capture, those with the most keys first.
+func (o *Outcome) Prefixes(all []captured.Prefix) (prefixes []record.SimulatedPrefix) {
+	for i, prefix := range all {
+		var t PrefixTally
+		if i < len(o.ByPrefix) {
+			t = o.ByPrefix[i]
+		}
+		p := record.SimulatedPrefix{Pattern: prefix.Pattern, Keys: prefix.Keys, Hits: t.Hits, Misses: t.Misses, EvictedKeys: t.Evicted, LostKeys: t.Lost}
+		if reads := t.Hits + t.Misses; reads > 0 {
+			p.HitRatio = new(float64(t.Hits) / float64(reads))
+		}
+		if p.Keys > 0 {
+			prefixes = append(prefixes, p)
+		}
+	}
+	slices.SortStableFunc(prefixes, func(a, b record.SimulatedPrefix) int { return cmp.Compare(b.Keys, a.Keys) })
+	return prefixes
 }

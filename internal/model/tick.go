@@ -23,7 +23,9 @@ func (s *Server) tick(until time.Duration) {
 		due := last - int64((s.nextTick+tickInterval-1)/tickInterval) + 1
 		due = min(due, 2*s.countVolatile()/keysPerCycle+2*cache.Databases, s.served*cyclesPerRequest-s.cycles)
 		for tick := last - due + 1; tick <= last; tick++ {
-			s.cache.SlowCycle(s.start+tick*tickInterval.Milliseconds(), hz, nil)
+			if tick%s.setup.Sample.ticksPerCycle() == 0 {
+				s.cache.SlowCycle(s.start+tick*tickInterval.Milliseconds(), hz, nil)
+			}
 		}
 		s.cycles += due
 	}

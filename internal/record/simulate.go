@@ -26,6 +26,8 @@ type SimulatedInput struct {
 	Assumed []string `json:"assumed"`
 	// Unmodelled counts the commands that were left out, by name.
 	Unmodelled map[string]int64 `json:"unmodelled"`
+	// SampledOneIn is 2 or more if only one key in so many was simulated. DistinctKeys is then an estimate.
+	SampledOneIn int64 `json:"sampled_one_in,omitempty"`
 }
 
 // MemoryModel is how keys were turned into bytes.
@@ -54,11 +56,27 @@ type SimulatedPoint struct {
 	ExpiredKeys int64  `json:"expired_keys"`
 	// PeakMemory is the highest used_memory.
 	PeakMemory int64 `json:"peak_memory"`
+	// LostKeys counts the evicted keys that nothing refills. Only a capture shows that.
+	LostKeys int64 `json:"lost_keys,omitempty"`
+	// Prefixes is nil unless the input is a capture. A pointer keeps points comparable.
+	Prefixes *[]SimulatedPrefix `json:"prefixes,omitempty"`
+}
+
+// SimulatedPrefix is the part of a point that the keys of one pattern make.
+type SimulatedPrefix struct {
+	Pattern     string   `json:"pattern"`
+	Keys        int64    `json:"keys"`
+	Hits        int64    `json:"hits"`
+	Misses      int64    `json:"misses"`
+	HitRatio    *float64 `json:"hit_ratio"`
+	EvictedKeys int64    `json:"evicted_keys"`
+	LostKeys    int64    `json:"lost_keys"`
 }
 
 // Advice is what the points mean. A field is nil where there is nothing to advise.
 type Advice struct {
 	// Choice is the policy and size to use. Given a goal, it is the least size that reaches it.
+	// RedisConf has that size with a margin for error.
 	Choice       *SimulatedPoint `json:"choice"`
 	GoalHitRatio *float64        `json:"goal_hit_ratio"`
 	GoalReached  *bool           `json:"goal_reached"`

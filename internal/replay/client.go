@@ -7,12 +7,13 @@ import (
 
 	"github.com/redis/rueidis"
 
+	"github.com/evictbench/evictbench/internal/redis/captured"
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/workloads"
 )
 
-// minNameSize is the 8 bytes of a target's prefix, and 4 for the key's number.
-const minNameSize = 12
+// MinNameSize is the 8 bytes of a target's prefix, and 4 for the key's number.
+const MinNameSize = 12
 
 // KeyName is the name that a replay gives a request's key: as long as the
 // request says, since a name takes memory, and at least 12 bytes.
@@ -22,7 +23,7 @@ func KeyName(prefix string, r workloads.Request) string {
 	for n := r.Key; n > 0; n /= uint32(len(digits)) {
 		name = append(name, digits[n%uint32(len(digits))])
 	}
-	for len(name) < max(int(r.KeySize), minNameSize) {
+	for len(name) < max(int(r.KeySize), MinNameSize) {
 		name = append(name, '-')
 	}
 	return string(name)
@@ -45,6 +46,8 @@ type Client struct {
 type sent struct {
 	step  *Step
 	words []string
+	// For a capture's step: the reply tells whether its read found the key.
+	tellsHit bool
 }
 
 // NewClient returns a Client that gives each request's key that name.
@@ -72,15 +75,25 @@ func (c *Client) Play(ctx context.Context, window []Step) (writes int64, err err
 		if step.Op != workloads.Read {
 			writes++
 		}
-		c.queue(&window[i], step.Call())
+		if step.Detail != nil && step.Detail.Command != nil {
+			c.queueCaptured(&window[i])
+		} else {
+			c.queue(&window[i], step.Call())
+		}
 	}
 	if err := c.send(ctx, c.counting && writes > 0); err != nil {
 		return 0, err
 	}
 	for i, step := range window {
-		if step.Op == workloads.Read && step.Fill && !step.Hit {
+		switch fills := step.Op == workloads.Read && step.Fill && !step.Hit; {
+		case fills && step.Detail != nil && step.Detail.Refill != nil:
+			writes++
+			c.queueRefill(&window[i])
+		case fills:
 			writes++
 			c.queue(&window[i], c.encoder.Fill(step.Call()))
+		case step.Hit && step.Detail != nil && step.Detail.Then != nil:
+			c.queueWords(sent{step: &window[i], words: c.spell(step.Detail.Then, step.Request)})
 		}
 	}
 	if len(c.commands) == 0 {
@@ -93,8 +106,16 @@ func (c *Client) Play(ctx context.Context, window []Step) (writes int64, err err
 // decimal names outgrow the 12 bytes that the simulator assumes at the 10,000th key.
 func (c *Client) queue(step *Step, call workloads.Call) {
 	words := c.encoder.Args(call)
-	command := c.redis.B().Arbitrary(words[0]).Keys(c.name(step.Request)).Args(words[2:]...).Build()
-	c.commands, c.waiting = append(c.commands, command), append(c.waiting, sent{step, words})
+	words[1] = c.name(step.Request)
+	if words[0] == "SET" && step.Detail != nil && step.Detail.Is(captured.Integer) {
+		words[2] = integerOf(len(words[2]))
+	}
+	c.queueWords(sent{step: step, words: words, tellsHit: words[0] == "GET"})
+}
+
+func (c *Client) queueWords(command sent) {
+	built := c.redis.B().Arbitrary(command.words[0]).Keys(command.words[1]).Args(command.words[2:]...).Build()
+	c.commands, c.waiting = append(c.commands, built), append(c.waiting, command)
 }
 
 // send sends what is queued, with a DBSIZE after it if count is set.
@@ -125,6 +146,9 @@ func (c *Client) send(ctx context.Context, count bool) (err error) {
 
 // take notes a reply in its step.
 func (c *Client) take(command sent, result rueidis.RedisResult) error {
+	if command.step.Detail != nil {
+		return takeCaptured(command, result)
+	}
 	reply, err := answer(result, command.words...)
 	isRead := command.words[0] == "GET"
 	switch {

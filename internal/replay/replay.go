@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/evictbench/evictbench/internal/clock"
+	"github.com/evictbench/evictbench/internal/redis/captured"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/workloads"
 )
@@ -22,6 +23,8 @@ type Replay struct {
 	Paced bool
 	// Begin, if set, is told the empty server's used_memory just before the first request.
 	Begin func(idleMemory int64, start time.Time)
+	// Details, if set, returns those of the requests that the source gave last. Only a capture has any.
+	Details func() []captured.Detail
 	// Observe is told of each request, in order.
 	Observe func(Step)
 }
@@ -29,6 +32,8 @@ type Replay struct {
 // A Step is what became of one request.
 type Step struct {
 	workloads.Request
+	// Detail is nil unless the request is a capture's.
+	Detail *captured.Detail
 	// Sent is when it went out, since the start.
 	Sent time.Duration
 	Hit  bool
@@ -107,6 +112,10 @@ func (p *player) playAll(ctx context.Context, source Source) error {
 		if err != nil || len(rest) == 0 {
 			return err
 		}
+		var details []captured.Detail
+		if p.Details != nil {
+			details = p.Details()
+		}
 		for len(rest) > 0 {
 			var wait time.Duration
 			if p.Paced {
@@ -115,24 +124,29 @@ func (p *player) playAll(ctx context.Context, source Source) error {
 			if err := clock.Sleep(ctx, wait); err != nil {
 				return err
 			}
-			window := p.nextWindow(rest)
+			window := p.nextWindow(rest, details)
 			if err := p.playWindow(ctx, window); err != nil {
 				return err
 			}
-			rest = rest[len(window):]
+			rest, details = rest[len(window):], details[min(len(window), len(details)):]
 		}
 	}
 }
 
 // nextWindow takes the first request, and those after it that are due and small enough.
-func (p *player) nextWindow(requests []workloads.Request) []Step {
+func (p *player) nextWindow(requests []workloads.Request, details []captured.Detail) []Step {
 	now, bytes, most := time.Since(p.start), int64(0), int64(maxWindow)
 	if p.holder != nil {
 		most = min(most, p.MaxKeys/windowsPerCache, p.holder.safeWrites(p.client.keys))
 	}
-	window := Window(requests, int(max(most, 1)))
+	var window []Step
+	if len(details) > 0 {
+		window = capturedWindow(requests, details, int(max(most, 1)))
+	} else {
+		window = Window(requests, int(max(most, 1)))
+	}
 	for i, step := range window {
-		bytes += int64(step.KeySize) + int64(step.ValueSize)
+		bytes += int64(step.KeySize) + int64(step.ValueSize) + commandBytes(step.Detail)
 		early := p.Paced && step.Time > now+earliness
 		if i > 0 && (early || bytes > p.windowBytes) {
 			return window[:i]
@@ -147,7 +161,7 @@ func (p *player) nameSize(r workloads.Request) uint16 {
 		p.nameSizes = append(p.nameSizes, make([]uint16, missing)...)
 	}
 	if p.nameSizes[r.Key] == 0 {
-		p.nameSizes[r.Key] = max(r.KeySize, minNameSize)
+		p.nameSizes[r.Key] = max(r.KeySize, MinNameSize)
 	}
 	return p.nameSizes[r.Key]
 }

@@ -15,13 +15,18 @@ func (c *Conn) Info(ctx context.Context, section ...string) (Info, error) {
 	if err != nil {
 		return nil, err
 	}
+	return ParseInfo(reply.Text), nil
+}
+
+// ParseInfo reads the text of an INFO reply.
+func ParseInfo(text string) Info {
 	info := Info{}
-	for line := range strings.Lines(reply.Text) {
+	for line := range strings.Lines(text) {
 		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
 			info[name] = value
 		}
 	}
-	return info, nil
+	return info
 }
 
 // Info asks the server that Dial reaches, on a connection that stays open, so

@@ -43,15 +43,8 @@ func (c cell) measure(ctx context.Context, seed uint64, capture io.Writer) (m me
 		return m, err
 	}
 	defer conn.Close()
-	// Leave no trace of the harness's own connection and commands, and only
-	// then set the limit, as the application's operator would.
-	for _, command := range [][]string{
-		{"CONFIG", "SET", "maxmemory-policy", c.policy}, {"CONFIG", "SET", "maxmemory", "0"},
-		{"CLIENT", "KILL", "TYPE", "normal"}, {"CONFIG", "RESETSTAT"}, {"CONFIG", "SET", "maxmemory", c.maxmemory},
-	} {
-		if _, err := conn.Call(ctx, command...); err != nil {
-			return m, err
-		}
+	if err := handOver(ctx, conn, c.policy, c.maxmemory); err != nil {
+		return m, err
 	}
 	app := &application{conn: conn, prefix: t.Prefix(), depth: pipeline}
 	if capture == nil {
@@ -65,6 +58,20 @@ func (c cell) measure(ctx context.Context, seed uint64, capture io.Writer) (m me
 	size, err := conn.Call(ctx, "DBSIZE")
 	app.keys = size.Int
 	return app.measurement, err
+}
+
+// handOver leaves no trace of the harness's other connections and its commands, and
+// only then sets the limit, as the application's operator would.
+func handOver(ctx context.Context, conn *target.Conn, policy, maxmemory string) error {
+	for _, command := range [][]string{
+		{"CONFIG", "SET", "maxmemory-policy", policy}, {"CONFIG", "SET", "maxmemory", "0"},
+		{"CLIENT", "KILL", "TYPE", "normal"}, {"CONFIG", "RESETSTAT"}, {"CONFIG", "SET", "maxmemory", maxmemory},
+	} {
+		if _, err := conn.Call(ctx, command...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // monitor copies the output of `redis-cli monitor` while work runs.

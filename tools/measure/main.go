@@ -17,16 +17,17 @@ import (
 )
 
 var measurements = map[string]func(context.Context) error{
-	"accuracy":   measureAccuracy,
-	"alarms":     measureAlarms,
-	"benchload":  measureLoad,
-	"machine":    describeMachine,
-	"memory":     measureMemory,
-	"releases":   checkReleases,
-	"simspeed":   measureSimulator,
-	"size":       measureSizing,
-	"soak":       soak,
-	"throughput": measureThroughput,
+	"accuracy":     measureAccuracy,
+	"alarms":       measureAlarms,
+	"applications": measureApplications,
+	"benchload":    measureLoad,
+	"machine":      describeMachine,
+	"memory":       measureMemory,
+	"releases":     checkReleases,
+	"simspeed":     measureSimulator,
+	"size":         measureSizing,
+	"soak":         soak,
+	"throughput":   measureThroughput,
 }
 
 func main() {

@@ -77,7 +77,7 @@ func (l *lab) generate(count int, length time.Duration, groups ...string) []work
 		panic(err) // the text is the study's own
 	}
 	// The writes that preload a group come on top of count, and no study has as many.
-	requests, err := new(model.Survey).Read(w.Stream(l.seed)).Next(make([]workloads.Request, 2*count))
-	l.ok(err)
-	return requests
+	batch := &model.Batch{Requests: make([]workloads.Request, 2*count)}
+	l.ok(new(model.Survey).Read(w.Stream(l.seed)).Next(batch))
+	return batch.Requests
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/evictbench/evictbench/internal/model"
 	"github.com/evictbench/evictbench/internal/record"
+	"github.com/evictbench/evictbench/internal/redis/captured"
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/replay"
 	"github.com/evictbench/evictbench/internal/target"
@@ -19,9 +20,9 @@ type tally struct {
 	*session
 	live model.Outcome
 
-	shadow        *model.Server // nil without a model
-	predictedHits int64
-	idleMemory    int64
+	shadow     *model.Server // nil without a model
+	predicted  struct{ hits, misses int64 }
+	idleMemory int64
 }
 
 // measure replays one cell, and adds its point to the run.
@@ -37,24 +38,43 @@ func (s *session) measure(ctx context.Context, policy string, limit model.Limit)
 	defer stream.Close()
 	cell := model.Cell{Variant: variant, Limit: limit, Seed: s.Seed}
 	c := &tally{session: s, live: model.Outcome{Cell: cell}}
+	reading, batch := s.Input.Read(stream), &model.Batch{}
 	r := replay.Replay{
-		Policy: policy, MaxMemory: limit.Bytes, MaxKeys: limit.Keys, Observe: c.observe,
+		Details: func() []captured.Detail { return batch.Details },
+		Policy:  policy, MaxMemory: s.liveLimit(limit.Bytes), MaxKeys: limit.Keys, Observe: c.observe,
 		Paced: s.Input.Timed && (!s.Hurry || model.ReadsLRUClock(policy)),
 		Begin: func(idleMemory int64, start time.Time) {
 			c.idleMemory = idleMemory
 			if s.model != nil {
-				setup := &model.Setup{Model: s.model.Idling(idleMemory), Start: start}
+				setup := &model.Setup{Model: s.model.Idling(idleMemory), Start: start, MinKeySize: replay.MinNameSize}
 				c.shadow = model.NewServer(setup, cell, nil)
 			}
 		},
 	}
-	totals, err := r.Play(ctx, s.target, s.Input.Read(stream).Next)
+	totals, err := r.Play(ctx, s.target, func(room []workloads.Request) ([]workloads.Request, error) {
+		batch.Requests = room
+		err := reading.Next(batch)
+		return batch.Requests, err
+	})
 	if err != nil {
 		return err
 	}
 	s.run.HitRate.Points = append(s.run.HitRate.Points, c.finish(r.Paced, totals))
+	r.MaxMemory = limit.Bytes
 	s.warnOfReplay(r, totals, c.idleMemory)
 	return nil
+}
+
+// liveLimit leaves out what a capture's connections, scripts and other commands take, since a replay has none of them.
+func (s *session) liveLimit(bytes int64) int64 {
+	if bytes == 0 || s.model == nil || s.Input.Usage == nil {
+		return bytes
+	}
+	ownCommands := 1 // of the two that prepare a replay, since the model allows for one
+	if s.Input.Findings.Collections {
+		ownCommands++ // the EXISTS after each read
+	}
+	return max(bytes-s.model.ApartFromRequests(s.Input.Usage, ownCommands), 1)
 }
 
 // variant reads the server's own settings for the policy, which the prediction must share.
@@ -81,8 +101,8 @@ func (c *tally) observe(step replay.Step) {
 	if c.shadow != nil {
 		asSent := step.Request
 		asSent.Time, asSent.DB = step.Sent, 0
-		if c.shadow.Hit(asSent) && counted {
-			c.predictedHits++
+		if hits, misses := c.shadow.Play(asSent, step.Detail); counted {
+			c.predicted.hits, c.predicted.misses = c.predicted.hits+hits, c.predicted.misses+misses
 		}
 	}
 	c.played++
@@ -97,6 +117,9 @@ func (c *tally) observe(step replay.Step) {
 	}
 	if step.Hit {
 		c.live.Hits++
+		if step.Detail != nil && step.Detail.Then != nil {
+			c.live.Hits++
+		}
 	} else if step.Op == workloads.Read {
 		c.live.Misses++
 	}
@@ -109,7 +132,7 @@ func (c *tally) finish(paced bool, totals replay.Totals) record.MeasuredPoint {
 		EvictedKeys: totals.Evicted, ExpiredKeys: totals.Expired,
 	}
 	if c.shadow != nil && p.Requests > 0 {
-		p.PredictedHitRatio = new(float64(c.predictedHits) / float64(p.Requests))
+		p.PredictedHitRatio = new(float64(c.predicted.hits) / float64(c.predicted.hits+c.predicted.misses))
 	}
 	return p
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/evictbench/evictbench/internal/model"
 	"github.com/evictbench/evictbench/internal/record"
 	"github.com/evictbench/evictbench/internal/replay"
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/targettest"
 	"github.com/evictbench/evictbench/internal/testenv"
@@ -19,7 +20,7 @@ import (
 
 func surveyOf(t *testing.T, open func() (*workloads.Stream, error)) Input {
 	t.Helper()
-	input, err := Survey(t.Context(), open)
+	input, err := Survey(t.Context(), open, tap.Reading{})
 	if err != nil {
 		t.Fatal(err)
 	}

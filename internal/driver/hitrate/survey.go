@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/evictbench/evictbench/internal/model"
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/workloads"
 )
 
@@ -18,16 +19,16 @@ type Input struct {
 }
 
 // Survey reads the input to its end. Open must give the same requests on every call.
-func Survey(ctx context.Context, open func() (*workloads.Stream, error)) (Input, error) {
+func Survey(ctx context.Context, open func() (*workloads.Stream, error), given tap.Reading) (Input, error) {
 	stream, err := open()
 	if err != nil {
 		return Input{}, err
 	}
 	defer stream.Close()
-	in := Input{open: open}
-	reading, batch := in.Read(stream), make([]workloads.Request, 4096)
+	in := Input{open: open, Survey: model.Survey{Given: given}}
+	reading, batch := in.Read(stream), &model.Batch{Requests: make([]workloads.Request, 4096)}
 	for !in.Done && ctx.Err() == nil {
-		if _, err := reading.Next(batch); err != nil {
+		if err := reading.Next(batch); err != nil {
 			return Input{}, err
 		}
 	}
@@ -42,7 +43,7 @@ func Short(ctx context.Context, seed uint64) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	input, err := Survey(ctx, func() (*workloads.Stream, error) { return w.Stream(seed), nil })
+	input, err := Survey(ctx, func() (*workloads.Stream, error) { return w.Stream(seed), nil }, tap.Reading{})
 	input.Timed = true
 	return Config{Input: input, Limits: []model.Limit{{Keys: 1000}}, Hurry: true, Seed: seed}, err
 }

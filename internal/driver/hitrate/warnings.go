@@ -2,7 +2,6 @@ package hitrate
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -27,7 +26,10 @@ func (s *session) warn(format string, args ...any) {
 
 func (s *session) warnOfInput() {
 	if left := s.Input.Summary.Unmodelled; len(left) > 0 {
-		s.warn("commands that are not modelled were left out: %s", strings.Join(slices.Sorted(maps.Keys(left)), ", "))
+		s.warn("commands that are not modelled were left out: %s", s.Input.LeftOut())
+	}
+	if doubts := s.Input.Doubts(); len(doubts) > 0 {
+		s.warn("the replay may be far from the real traffic, and the prediction shares its faults. %s", strings.Join(doubts, " "))
 	}
 	if s.Warmup > s.Input.Duration {
 		s.warn("the warm-up is longer than the input, which takes %v", s.Input.Duration)

@@ -6,23 +6,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/evictbench/evictbench/internal/model"
-	"github.com/evictbench/evictbench/internal/printable"
 	"github.com/evictbench/evictbench/internal/record"
 	"github.com/evictbench/evictbench/internal/redis/memory"
 	"github.com/evictbench/evictbench/reference/cache"
 )
 
 const (
-	// The errors that `make accuracy` holds predictions to, as hit ratios.
-	meanErrorBound  = 0.003
-	worstErrorBound = 0.01
-	// repeats is how many other seeds the choice is played with.
-	repeats = 4
-	// smallCache is the room for keys below which a few connections move the hit ratio.
-	smallCache = 4 << 20
+	// closeTogether is a difference of hit ratios that chance can make, and nearEnough one that is not worth more memory.
+	closeTogether, nearEnough = 0.003, 0.01
 )
 
 // standing is how one variant did over all the limits.
@@ -30,26 +23,26 @@ type standing struct {
 	model.Variant
 	outcomes []model.Outcome
 	mean     float64
-	refusals int // limits at which it refused writes
+	harms    int // limits at which it refused writes or lost data
 }
 
-// standings ranks the policies that a server offers, those that refuse writes last.
+// standings ranks the policies that a server offers, those that do harm last.
 func (s *study) standings() []standing {
 	var all []standing
 	for row := range slices.Chunk(s.grid, len(s.Limits)) {
 		st := standing{Variant: row[0].Variant, outcomes: row}
 		for _, o := range row {
 			st.mean += o.HitRatio() / float64(len(row))
-			if o.Refused > 0 {
-				st.refusals++
+			if o.Harms() {
+				st.harms++
 			}
 		}
-		if !st.Yardstick() && (st.refusals > 0 || !s.redundant(st.Variant)) {
+		if !st.Yardstick() && (st.harms > 0 || !s.redundant(st.Variant)) {
 			all = append(all, st)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b standing) int {
-		return cmp.Or(cmp.Compare(a.refusals, b.refusals), cmp.Compare(b.mean, a.mean))
+		return cmp.Or(cmp.Compare(a.harms, b.harms), cmp.Compare(b.mean, a.mean))
 	})
 	return all
 }
@@ -80,11 +73,17 @@ func (s *study) advise(ctx context.Context) (record.Advice, error) {
 	if s.Goal > 0 {
 		a.advice.GoalHitRatio = new(s.Goal)
 	}
-	if first := s.grid[0]; first.Hits+first.Misses == 0 {
+	if doubts := s.input.Doubts(); len(doubts) > 0 {
+		a.advice.Text = append([]string{"There is no advice, since this input cannot support any."}, doubts...)
+		a.sayf("To size a running server, use bench size, which needs no capture.")
+		return a.advice, nil
+	}
+	if first := s.grid[0]; first.Hits+first.Misses == 0 && !slices.ContainsFunc(s.grid, func(o model.Outcome) bool { return o.Lost > 0 }) {
 		a.sayf("No read was counted, so there is no hit ratio to advise on.")
 		a.sayRefusals()
 		return a.advice, nil
 	}
+	a.preferRefusing()
 	a.sayBestPolicy()
 	if s.Goal > 0 {
 		if err := a.sayGoal(ctx); err != nil {
@@ -95,13 +94,20 @@ func (s *study) advise(ctx context.Context) (record.Advice, error) {
 		a.chooseFromGrid()
 	}
 	a.sayRefusals()
+	a.sayLosses()
+	if a.choice != nil && a.tooSmallForSample(*a.choice) {
+		a.sayf("There is no advice, since %s holds too few of the sampled keys. Use --exact.", a.choice.Limit)
+		return a.advice, nil
+	}
 	if a.choice == nil || a.choice.Yardstick() {
 		a.sayf("There is nothing to configure: %s.", a.whyNoChoice())
 		return a.advice, nil
 	}
 	a.sayPinned()
-	err := a.sayConfidence(ctx)
-	a.sayConfiguration()
+	if err := a.sayConfidence(ctx); err != nil {
+		return a.advice, err
+	}
+	err := a.sayConfiguration(ctx)
 	return a.advice, err
 }
 
@@ -109,7 +115,7 @@ func (a *adviser) whyNoChoice() string {
 	if len(a.standings) == 0 {
 		return "no server offers exact-lru or optimal"
 	}
-	return "every policy that was tried refuses writes at every size"
+	return "every policy that was tried refuses writes or loses data at every size"
 }
 
 func (a *adviser) sayBestPolicy() {
@@ -121,7 +127,11 @@ func (a *adviser) sayBestPolicy() {
 		a.sayf("The policy makes no difference: this input never fills the memory.")
 		return
 	}
-	if best.refusals == len(a.Limits) {
+	if best.harms == len(a.Limits) {
+		return
+	}
+	if a.allMustFit() {
+		a.sayf("No policy can make room here without refusing writes or losing data, so everything must fit.")
 		return
 	}
 	where := "averaged over these sizes"
@@ -129,9 +139,9 @@ func (a *adviser) sayBestPolicy() {
 		where = "at " + a.Limits[0].String()
 	}
 	switch lead := best.mean - second.mean; {
-	case second.refusals > best.refusals:
-		a.sayf("The best policy is %s: every other one refuses writes at more of these sizes.", best)
-	case lead < meanErrorBound:
+	case second.harms > best.harms:
+		a.sayf("The best policy is %s: every other one refuses writes or loses data at more of these sizes.", best)
+	case lead < closeTogether:
 		a.sayf("The best policy is %s, but %s is too close to tell apart: %s behind, %s.", best, second, points(lead), where)
 	default:
 		a.sayf("The best policy is %s: %s ahead of %s, %s.", best, points(lead), second, where)
@@ -143,7 +153,7 @@ func (a *adviser) sayBestPolicy() {
 				rival = st.outcomes[i]
 			}
 		}
-		if lead := rival.HitRatio() - own.HitRatio(); lead > meanErrorBound {
+		if lead := rival.HitRatio() - own.HitRatio(); lead > closeTogether {
 			a.sayf("At %s, though, %s is %s better.", own.Limit, rival.Variant, points(lead))
 		}
 	}
@@ -154,6 +164,9 @@ func (a *adviser) sayGoal(ctx context.Context) (err error) {
 	hasTTLs := a.unlimited.VolatileKeys+a.unlimited.Expired > 0
 	cannotEvict := func(v model.Variant) bool { return v.Policy == cache.NoEviction.String() || v.Volatile() && !hasTTLs }
 	variants := unlessAll(unlessAll(unlessAll(a.variants, model.Variant.Yardstick), cannotEvict), a.redundant)
+	if a.allMustFit() {
+		variants = []model.Variant{a.standings[0].Variant}
+	}
 	if reaches(*a.unlimited, a.Goal) {
 		if a.choice, err = a.leastFor(ctx, a.Goal, variants); err != nil {
 			return err
@@ -169,11 +182,7 @@ func (a *adviser) sayGoal(ctx context.Context) (err error) {
 		return nil
 	}
 	a.sayf("The least that reaches %s is %s, with %s: %s.", percent(a.Goal), a.choice.Limit, a.choice.Variant, percent(a.choice.HitRatio()))
-	safe, err := a.leastFor(ctx, min(a.Goal+worstErrorBound, a.unlimited.HitRatio()), []model.Variant{a.choice.Variant})
-	if safe != nil && a.scale().size(safe.Limit) > a.scale().size(a.choice.Limit) {
-		a.sayf("To leave a margin for error, take %s, which gives %s.", safe.Limit, percent(safe.HitRatio()))
-	}
-	return err
+	return nil
 }
 
 // unlessAll leaves out the variants that match, unless all do.
@@ -190,17 +199,17 @@ func (a *adviser) chooseFromGrid() {
 	if len(a.standings) == 0 {
 		return
 	}
-	usable := slices.DeleteFunc(slices.Clone(a.standings[0].outcomes), func(o model.Outcome) bool { return o.Refused > 0 })
+	usable := slices.DeleteFunc(slices.Clone(a.standings[0].outcomes), func(o model.Outcome) bool { return o.Harms() })
 	if len(usable) == 0 {
 		return
 	}
 	top := slices.MaxFunc(usable, func(x, y model.Outcome) int { return cmp.Compare(x.Hits, y.Hits) })
-	near := slices.DeleteFunc(usable, func(o model.Outcome) bool { return !reaches(o, top.HitRatio()-worstErrorBound) })
+	near := slices.DeleteFunc(usable, func(o model.Outcome) bool { return !reaches(o, top.HitRatio()-nearEnough) })
 	a.choice = new(slices.MinFunc(near, func(x, y model.Outcome) int { return x.Compare(y.Limit) }))
 	switch ratio := percent(a.choice.HitRatio()); {
 	case a.unlimited == nil:
 		a.sayf("At %s, %s gives %s.", a.choice.Limit, a.choice.Variant, ratio)
-	case reaches(*a.choice, a.unlimited.HitRatio()-worstErrorBound):
+	case reaches(*a.choice, a.unlimited.HitRatio()-nearEnough):
 		a.sayf("At %s, %s gives %s, and no amount of memory adds more than a point.", a.choice.Limit, a.choice.Variant, ratio)
 	default:
 		a.sayf("At %s, %s gives %s. The whole working set takes %s and gives %s.", a.choice.Limit, a.choice.Variant, ratio,
@@ -209,114 +218,6 @@ func (a *adviser) chooseFromGrid() {
 	if a.Goal == 0 && len(a.Limits) > 1 {
 		a.sayf("If a lower hit ratio will do, --goal-hit-ratio finds the least memory for it.")
 	}
-}
-
-// sayRefusals groups the policies that refuse writes up to the same size, for the same reason.
-func (a *adviser) sayRefusals() {
-	type group struct {
-		names []string
-		worst model.Outcome
-	}
-	var groups []*group
-	for _, st := range a.standings {
-		refusing := slices.DeleteFunc(slices.Clone(st.outcomes), func(o model.Outcome) bool {
-			return o.Refused == 0 || o.Bytes > 0 && o.Bytes <= o.OwnBytes // which has a warning of its own
-		})
-		if len(refusing) == 0 {
-			continue
-		}
-		largest := slices.MaxFunc(refusing, func(x, y model.Outcome) int { return x.Compare(y.Limit) })
-		at := slices.IndexFunc(groups, func(g *group) bool {
-			return g.worst.Limit == largest.Limit && g.worst.Volatile() == st.Volatile()
-		})
-		if at < 0 {
-			at, groups = len(groups), append(groups, &group{worst: largest})
-		}
-		if !slices.Contains(groups[at].names, st.Policy) {
-			groups[at].names = append(groups[at].names, st.Policy)
-		}
-	}
-	for _, g := range groups {
-		why := "nothing can be evicted"
-		if g.worst.Volatile() {
-			why = "keys without a TTL fill the memory"
-		}
-		a.sayf("Under %s, writes are refused with the OOM error at %s and below, because %s: %s of them, the first after %v.%s",
-			strings.Join(g.names, ", "), g.worst.Limit, why, printable.Count(g.worst.Refused), g.worst.FirstRefusal.Round(time.Millisecond),
-			a.nextSizeUp(g.worst.Limit))
-	}
-}
-
-// nextSizeUp bounds the refusals from above, if a larger size was tried.
-func (a *adviser) nextSizeUp(refusing model.Limit) string {
-	larger := slices.DeleteFunc(slices.Clone(a.Limits), func(l model.Limit) bool { return l == model.Limit{} || l.Compare(refusing) <= 0 })
-	if len(larger) == 0 {
-		return ""
-	}
-	return fmt.Sprintf(" None is refused at %s.", slices.MinFunc(larger, model.Limit.Compare))
-}
-
-// sayPinned warns that keys without a TTL, among others that have one, may not be cache entries.
-func (a *adviser) sayPinned() {
-	held := cmp.Or(a.unlimited, a.choice)
-	if pinned := held.ResidentKeys - held.VolatileKeys; pinned > 0 && held.VolatileKeys > 0 && !a.choice.Volatile() && a.choice.Policy != cache.NoEviction.String() {
-		a.sayf("Only some keys have a TTL, and %s may also evict the %s that have none. If those cannot be rebuilt, %s.",
-			a.choice.Policy, printable.Count(pinned), a.volatileAlternative())
-	}
-}
-
-// volatileAlternative names the best volatile policy, over the sizes at which it refuses no write.
-func (a *adviser) volatileAlternative() string {
-	for _, st := range a.standings {
-		usable := slices.DeleteFunc(slices.Clone(st.outcomes), func(o model.Outcome) bool { return o.Refused > 0 })
-		if st.Volatile() && len(usable) > 0 {
-			least := slices.MinFunc(usable, func(x, y model.Outcome) int { return x.Compare(y.Limit) })
-			return fmt.Sprintf("take %s, which refuses no write at %s", st, least.Limit)
-		}
-	}
-	return "take a volatile policy, and enough memory to hold them all"
-}
-
-func (a *adviser) sayConfidence(ctx context.Context) error {
-	if a.unlimited != nil && a.choice.Evicted > 0 {
-		var cells []model.Cell
-		for i := range uint64(repeats) {
-			cells = append(cells, model.Cell{Variant: a.choice.Variant, Limit: a.choice.Limit, Seed: a.Seed + 1 + i})
-		}
-		others, err := a.play(ctx, cells)
-		if err != nil {
-			return err
-		}
-		low, high := a.choice.HitRatio(), a.choice.HitRatio()
-		for _, o := range others {
-			low, high = min(low, o.HitRatio()), max(high, o.HitRatio())
-		}
-		a.sayf("Over %d seeds, %s at %s gives %s to %s.", repeats+1, a.choice.Variant, a.choice.Limit, percent(low), percent(high))
-	}
-	if a.Model.Calibration == "" {
-		a.sayf("Expect a real server to come within a point of this, and usually within 0.3, on the same traffic. That is with one client: add the buffers of others with --overhead.")
-	} else {
-		a.sayf("Only this server's memory was measured. If it does not evict as Redis does, check the result with bench hitrate.")
-	}
-	if a.choice.Peak.Bytes-a.choice.OwnBytes < smallCache && a.choice.Bytes > 0 {
-		a.sayf("At so small a size the server's own %s matters: each further connection or command name takes about 20kb of the rest.",
-			model.Limit{Bytes: memory.RoundLimit(a.choice.OwnBytes, 0)})
-	}
-	if !a.input.Summary.Timed && !a.RateGiven {
-		a.sayf("The input has no times, and the rate can change which policy wins: give yours with --rate.")
-	}
-	return nil
-}
-
-func (a *adviser) sayConfiguration() {
-	limit := a.choice.Bytes
-	if a.choice.Keys > 0 {
-		limit = memory.RoundLimit(a.choice.Peak.Bytes, a.choice.Peak.Bytes/1000)
-	}
-	a.sayf("In redis.conf, for %s:", a.Model.Name)
-	a.advice.Choice = new(a.choice.Point())
-	a.advice.RedisConf = []string{"maxmemory " + printable.Memory(limit), "maxmemory-policy " + a.choice.Policy}
-	a.advice.RedisConf = append(a.advice.RedisConf, a.choice.Changed()...)
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }

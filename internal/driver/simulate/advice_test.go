@@ -7,6 +7,7 @@ import (
 
 	"github.com/evictbench/evictbench/internal/model"
 	"github.com/evictbench/evictbench/internal/record"
+	"github.com/evictbench/evictbench/reference/cache"
 )
 
 func wantAdvice(t *testing.T, s *record.Simulation, phrases ...string) {
@@ -32,14 +33,18 @@ func TestTheGoalIsReachedAtTheAdvisedSizeAndNotMuchBelow(t *testing.T) {
 			less.Keys = *choice.MaxKeys * 95 / 100
 		} else {
 			less.Bytes = *choice.MaxMemory - (*choice.MaxMemory-s.Model.EmptyBytes)/20
-			wantAdvice(t, s, "maxmemory "+model.Limit{Bytes: *choice.MaxMemory}.String())
+			configured, _ := cache.ParseMemory(strings.TrimPrefix(s.Advice.RedisConf[0], "maxmemory "))
+			atMargin := simulate(t, Config{Open: open, Policies: policies[2:3], Limits: []model.Limit{{Bytes: configured}}}).Points[0]
+			if *atMargin.HitRatio < 0.7+hitRatioError {
+				t.Errorf("%q gives %.4f, which has no margin", s.Advice.RedisConf, *atMargin.HitRatio)
+			}
 		}
 		for _, p := range simulate(t, Config{Open: open, Policies: policies[:3], Limits: []model.Limit{less}}).Points {
 			if *p.HitRatio >= 0.7 {
 				t.Errorf("%s reaches the goal at %v too", p.Policy, less)
 			}
 		}
-		wantAdvice(t, s, "To leave a margin", "Over 5 seeds", "maxmemory-policy allkeys-lfu")
+		wantAdvice(t, s, "with a margin", "Over 5 seeds", "maxmemory-policy allkeys-lfu")
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/evictbench/evictbench/internal/model"
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/workloads"
 )
 
@@ -21,15 +22,23 @@ type Config struct {
 	// Goal, if not 0, asks for the least limit that reaches this hit ratio.
 	Goal float64
 	Seed uint64
+	// Exact plays every key, however many there are.
+	Exact bool
+	// Given is what the user knows of a capture.
+	Given tap.Reading
+	// Once says that Open can be called only once.
+	Once bool
 	// RateGiven says that the user chose the rate of an input without times.
 	RateGiven bool
 	// Progress, if not nil, is given the share of the work that is done.
 	Progress func(float64)
+
+	exactKeys uint32 // in place of mostExactKeys, for tests
 }
 
 const maxCells = 5000
 
-// ReadsOnce reports whether Run will call Open only once.
+// ReadsOnce reports whether Run can do with one call of Open. It then plays every key.
 func (c *Config) ReadsOnce() bool {
 	variants, err := c.variants()
 	return err != nil || c.single(variants) && variants[0].Policy != model.Optimal

@@ -13,8 +13,8 @@ import (
 // searchPrecision is how close the search comes, as a share of the memory that keys take.
 const searchPrecision = 0.01
 
-// reaches is false for a cell that refuses writes: the application would see errors.
-func reaches(o model.Outcome, goal float64) bool { return o.Refused == 0 && o.HitRatio() >= goal }
+// reaches is false for a cell that refuses writes or loses data.
+func reaches(o model.Outcome, goal float64) bool { return !o.Harms() && o.HitRatio() >= goal }
 
 // leastFor bisects for the least limit at which one of the variants reaches the
 // goal, and returns the best of them there, or nil. A variant that fails where

@@ -2,23 +2,40 @@ package simulate
 
 import (
 	"context"
+	"errors"
 	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/evictbench/evictbench/internal/model"
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/workloads"
 )
 
 // replayer plays cells on an input, which it reads as many times as it must.
 type replayer struct {
-	setup  model.Setup
-	open   func() (*workloads.Stream, error)
-	input  model.Survey
-	future *model.Lookahead // recorded by the first pass, if not nil
+	setup model.Setup
+	open  func() (*workloads.Stream, error)
+	input model.Survey
+	// mostKeys, if not 0, ends the first pass with errLarge once it has met so many keys.
+	mostKeys uint32
+	sample   *sample          // nil if every key is played
+	future   *model.Lookahead // recorded by the first pass, if not nil
+	played   bool             // a pass has ended
+	// cellBytes is about the most memory that playing one cell takes.
+	cellBytes int64
 	// advanced is told of each batch that has been played, in requests times cells.
 	advanced func(int64)
+}
+
+var errLarge = errors.New("the input is large enough to sample")
+
+// A source is one pass over the requests that are played.
+type source struct {
+	next  func(*model.Batch) error
+	close func() error
 }
 
 // assumedKeySize is the least that a name takes, unless the input is a capture.
@@ -27,19 +44,29 @@ const assumedKeySize = 12
 
 const (
 	// Cells share a pass, and so the cost of parsing, until they take this much memory.
-	passBytes       = 1 << 30
-	cellBytesPerKey = 80
+	passBytes        = 1 << 30
+	spooledPassBytes = 1 << 27
+	cellBytesPerKey  = 80
+	// A collection's members take about so many times more memory here than on a server.
+	collectionBloat = 4
 	// A batch is long enough to repay a cell's move into the processor's cache.
 	requestsPerCell = 1 << 13
 	maxBatch        = 1 << 18
+	// Unless the input is a capture, the heap has few pointers, and collecting often costs little.
+	eagerGCPercent, usualGCPercent = 5, 100
 )
 
-// play returns the outcomes of the cells, in their order. The first call must
-// be for few cells and not for Optimal, since nothing is yet known of the input.
+// play returns the outcomes of the cells, in their order. The first pass must have been played.
 func (r *replayer) play(ctx context.Context, cells []model.Cell) ([]model.Outcome, error) {
-	together := max(passBytes/(cellBytesPerKey*int64(max(r.input.Summary.Keys, 1))), 2)
+	budget := int64(passBytes)
+	if r.sample != nil && r.sample.spool != nil {
+		budget = spooledPassBytes
+	}
 	var outcomes []model.Outcome
-	for group := range slices.Chunk(cells, int(together)) {
+	for group := range slices.Chunk(cells, int(max(budget/max(r.cellBytes, 1), 2))) {
+		if r.cellBytes*int64(len(group)) > budget/4 {
+			runtime.GC() // the last pass's cells would otherwise stay beside this one's
+		}
 		more, err := r.pass(ctx, group)
 		if err != nil {
 			return outcomes, err
@@ -49,66 +76,102 @@ func (r *replayer) play(ctx context.Context, cells []model.Cell) ([]model.Outcom
 	return outcomes, nil
 }
 
-// pass reads the input once, and gives each batch to every cell.
-func (r *replayer) pass(ctx context.Context, cells []model.Cell) ([]model.Outcome, error) {
+// read opens the input. The sieve may be nil.
+func (r *replayer) read(survey *model.Survey, sieve *tap.Sieve) (source, error) {
 	stream, err := r.open()
+	if err != nil {
+		return source{}, err
+	}
+	tap.Of(stream).Sieve = sieve
+	if !isCapture(stream.Summary()) && r.setup.KeySize == 0 {
+		r.setup.MinKeySize = assumedKeySize
+	}
+	return source{survey.Read(stream).Next, stream.Close}, nil
+}
+
+func isCapture(s workloads.Summary) bool { return s.Format == "monitor" }
+
+// pass reads the input once, and gives each batch to every cell. The first must be
+// for few cells and not for Optimal, since nothing is yet known of the input.
+func (r *replayer) pass(ctx context.Context, cells []model.Cell) ([]model.Outcome, error) {
+	from, err := r.source()
 	if err != nil {
 		return nil, err
 	}
-	defer stream.Close()
-	if !r.input.Done && r.setup.KeySize == 0 && r.setup.MinKeySize == 0 && stream.Summary().Format != "monitor" {
-		r.setup.MinKeySize = assumedKeySize
-	}
-	if r.input.Done && r.input.Summary.Keys*len(cells) > passBytes/cellBytesPerKey/4 {
-		runtime.GC() // the last pass's cells would otherwise stay beside this one's
-	}
+	defer from.close() //nolint:errcheck // it was only read
 	servers := make([]*model.Server, len(cells))
 	for i, cell := range cells {
 		servers[i] = model.NewServer(&r.setup, cell, r.future)
 	}
-	if err := r.feed(ctx, r.input.Read(stream), servers); err != nil {
+	if err := r.feed(ctx, from, servers); err != nil {
 		return nil, err
 	}
+	r.played, r.cellBytes = true, max(r.cellBytes, cellBytesPerKey*int64(r.input.Summary.Keys))
 	outcomes := make([]model.Outcome, len(cells))
 	for i, s := range servers {
 		outcomes[i] = s.Finish(r.input.Duration)
+		if r.hasCollections() {
+			r.cellBytes = max(r.cellBytes, collectionBloat*outcomes[i].Peak.Bytes>>r.setup.Sample.Shift)
+		}
 	}
 	return outcomes, nil
 }
 
+func (r *replayer) hasCollections() bool {
+	return r.input.Findings != nil && r.input.Findings.Collections
+}
+
+func (r *replayer) source() (source, error) {
+	if r.sample != nil {
+		return r.readSample()
+	}
+	return r.read(&r.input, nil)
+}
+
 // feed reads each batch while the servers play the one before.
-func (r *replayer) feed(ctx context.Context, reading *model.Reading, servers []*model.Server) error {
+func (r *replayer) feed(ctx context.Context, from source, servers []*model.Server) error {
 	size := min(requestsPerCell*max(len(servers), 1), maxBatch)
-	batch, spare := make([]workloads.Request, 0, size), make([]workloads.Request, 0, size)
-	recording := r.future != nil && !r.input.Done
-	for ; ctx.Err() == nil; batch, spare = spare, batch {
-		var workers errgroup.Group
-		workers.SetLimit(runtime.GOMAXPROCS(0))
-		readNext := func() (err error) {
-			spare, err = reading.Next(spare[:size])
-			if recording {
-				r.future.Record(spare)
-			}
+	batch, spare := newBatch(size), newBatch(size)
+	readNext := func() error {
+		if err := from.next(spare); err != nil || r.played {
 			return err
 		}
+		if r.future != nil {
+			r.future.Record(spare.Requests)
+		}
+		if r.mostKeys > 0 && slices.ContainsFunc(spare.Requests, func(request workloads.Request) bool { return request.Key >= r.mostKeys }) {
+			return errLarge
+		}
+		return nil
+	}
+	for ; ctx.Err() == nil; batch, spare = spare, batch {
 		var err error
 		if len(servers) == 1 {
 			// Handing batches between threads would cost more than it saves.
-			servers[0].Serve(batch)
+			servers[0].Serve(*batch)
 			err = readNext()
 		} else {
+			var workers errgroup.Group
+			workers.SetLimit(runtime.GOMAXPROCS(0))
 			workers.Go(readNext)
 			for _, s := range servers {
-				workers.Go(func() error { s.Serve(batch); return nil })
+				workers.Go(func() error { s.Serve(*batch); return nil })
 			}
 			err = workers.Wait()
 		}
 		if r.advanced != nil {
-			r.advanced(int64(len(batch) * len(servers)))
+			r.advanced(int64(len(batch.Requests) * len(servers)))
 		}
-		if err != nil || len(spare) == 0 {
+		if err != nil || len(spare.Requests) == 0 {
 			return err
+		}
+		if !r.played && len(batch.Requests) == 0 && len(spare.Details) == 0 {
+			debug.SetGCPercent(eagerGCPercent)
 		}
 	}
 	return context.Cause(ctx)
+}
+
+func newBatch(size int) *model.Batch {
+	return &model.Batch{Requests: make([]workloads.Request, 0, size)}
 }

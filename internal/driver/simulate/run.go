@@ -4,15 +4,16 @@ package simulate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"runtime"
+	"runtime/debug"
 	"slices"
-	"strings"
 
+	"github.com/evictbench/evictbench/internal/lists"
 	"github.com/evictbench/evictbench/internal/model"
-	"github.com/evictbench/evictbench/internal/printable"
 	"github.com/evictbench/evictbench/internal/record"
+	"github.com/evictbench/evictbench/internal/redis/captured"
 	"github.com/evictbench/evictbench/internal/redis/memory"
 	"github.com/evictbench/evictbench/reference/cache"
 )
@@ -34,7 +35,16 @@ func Run(ctx context.Context, config Config) (record.Run, error) {
 		return record.Run{}, err
 	}
 	s := &study{Config: config, variants: variants}
-	s.replayer = replayer{setup: config.Setup, open: config.Open}
+	s.replayer = replayer{setup: config.Setup, open: config.Open, input: model.Survey{Given: config.Given}}
+	if !config.Exact && !config.Once {
+		s.mostKeys = cmp.Or(config.exactKeys, mostExactKeys)
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(usualGCPercent))
+	defer func() {
+		if s.sample != nil && s.sample.spool != nil {
+			s.sample.spool.discard()
+		}
+	}()
 	run := record.NewRun(record.KindSimulate, s.Model.Target(), s.Seed)
 	var advice record.Advice
 	err = s.playGrid(ctx)
@@ -61,7 +71,7 @@ func (s *study) playGrid(ctx context.Context) error {
 	} else if s.future == nil {
 		first = s.cells(s.variants)
 	}
-	played, err := s.pass(ctx, first)
+	played, err := s.firstPass(ctx, first)
 	if err != nil {
 		return err
 	}
@@ -71,7 +81,7 @@ func (s *study) playGrid(ctx context.Context) error {
 	if len(s.Limits) == 0 {
 		s.Limits = autoLimits(s.unlimited.OwnBytes, s.unlimited.Peak.Bytes)
 	}
-	if s.future != nil && s.input.Requests > model.MaxLookahead {
+	if s.future != nil && s.playedRequests() > model.MaxLookahead {
 		if len(s.Policies) > 0 {
 			return model.Usagef("%s takes at most %d requests: use --requests", model.Optimal, model.MaxLookahead)
 		}
@@ -89,6 +99,23 @@ func (s *study) playGrid(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// firstPass starts again on a sample, if the input turns out to be large.
+func (s *study) firstPass(ctx context.Context, cells []model.Cell) ([]model.Outcome, error) {
+	played, err := s.pass(ctx, cells)
+	if !errors.Is(err, errLarge) {
+		return played, err
+	}
+	sampledKeys := s.mostKeys / 8 * 3
+	s.mostKeys, s.input.Done = 0, false
+	if s.future != nil {
+		s.future = &model.Lookahead{}
+	}
+	if err := s.takeSample(ctx, sampledKeys); err != nil {
+		return nil, err
+	}
+	return s.pass(ctx, cells)
 }
 
 func isOptimal(v model.Variant) bool { return v.Policy == model.Optimal }
@@ -124,7 +151,7 @@ func (s *study) reportProgress(cells int) {
 	var done int64
 	s.advanced = func(requests int64) {
 		done += requests
-		s.Progress(float64(done) / float64(max(s.input.Requests*int64(cells), 1)))
+		s.Progress(float64(done) / float64(max(s.playedRequests()*int64(cells), 1)))
 	}
 }
 
@@ -157,19 +184,57 @@ func (s *study) result(advice record.Advice) *record.Simulation {
 		result.Input.Assumed = append(result.Input.Assumed,
 			fmt.Sprintf("A key's name takes at least %d bytes; --key-size sets its length.", assumedKeySize))
 	}
+	if s.sample != nil {
+		oneIn := int64(1) << s.setup.Sample.Shift
+		result.Input.SampledOneIn, result.Input.DistinctKeys = oneIn, (result.Input.DistinctKeys-s.sample.hotKeys)*oneIn+s.sample.hotKeys
+		result.Input.Assumed = append(result.Input.Assumed, fmt.Sprintf("The input is large, so one key in %d was sampled, and the hottest were played apart. "+
+			"On the inputs that were measured, that moves a hit ratio by at most %s. Counts of keys are estimates, and those above are of the sample. --exact plays every key.",
+			oneIn, points(samplingError)))
+	}
 	for _, o := range s.grid {
-		result.Points = append(result.Points, o.Point())
+		result.Points = append(result.Points, s.point(&o))
 	}
 	if s.unlimited != nil {
-		result.Unlimited = new(s.unlimited.Point())
+		result.Unlimited = new(s.point(s.unlimited))
 	}
 	return result
+}
+
+func (s *study) point(o *model.Outcome) record.SimulatedPoint {
+	p := o.Point()
+	if prefixes := o.Prefixes(s.input.Prefixes()); prefixes != nil {
+		for i := range prefixes {
+			prefixes[i].Keys <<= s.setup.Sample.Shift
+		}
+		p.Prefixes = &prefixes
+	}
+	return p
+}
+
+// fewestSampled is how many of the sample's keys a cache must hold, for samplingError to apply.
+const fewestSampled = 2000
+
+// tooSmallForSample is true of a cell that evicts, and keeps too few of the sample's keys.
+func (s *study) tooSmallForSample(o model.Outcome) bool {
+	return s.sample != nil && o.Evicted+o.Refused > 0 && o.Peak.Keys>>s.setup.Sample.Shift < fewestSampled
 }
 
 func (s *study) caveats() []string {
 	warnings := s.warnings
 	if len(s.input.Summary.Unmodelled) > 0 {
-		warnings = append(warnings, "commands that are not modelled were left out: "+listCounts(s.input.Summary.Unmodelled))
+		warnings = append(warnings, "commands that are not modelled were left out: "+s.input.LeftOut())
+	}
+	if len(s.input.Doubts()) > 0 {
+		warnings = append(warnings, "these hit ratios may be far from a real server's: the advice says why")
+	}
+	if small := lists.Without(s.grid, func(o model.Outcome) bool { return !s.tooSmallForSample(o) }); len(small) > 0 {
+		largest := slices.MaxFunc(small, func(a, b model.Outcome) int { return a.Compare(b.Limit) })
+		warnings = append(warnings, fmt.Sprintf("at %s and below, the cache holds too few of the sampled keys for the error to be known: use --exact", largest.Limit))
+	}
+	for _, pattern := range s.Given.Expendable {
+		if !slices.ContainsFunc(s.input.Prefixes(), func(p captured.Prefix) bool { return p.Pattern == pattern }) {
+			warnings = append(warnings, fmt.Sprintf("--expendable: the capture has no pattern %q", pattern))
+		}
 	}
 	if s.input.HighestDB >= cache.Databases {
 		warnings = append(warnings, fmt.Sprintf("databases from %d up were folded into the first %[1]d", cache.Databases))
@@ -184,20 +249,4 @@ func (s *study) caveats() []string {
 		warnings = append(warnings, fmt.Sprintf("the warm-up is longer than the input, which takes %v", s.input.Duration))
 	}
 	return warnings
-}
-
-// listCounts names the commonest few.
-func listCounts(counts map[string]int64) string {
-	const most = 8
-	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
-	})
-	var parts []string
-	for _, name := range names[:min(len(names), most)] {
-		parts = append(parts, fmt.Sprintf("%s (%s)", name, printable.Count(counts[name])))
-	}
-	if len(names) > most {
-		parts = append(parts, fmt.Sprintf("%d more", len(names)-most))
-	}
-	return strings.Join(parts, ", ")
 }

@@ -53,13 +53,13 @@ func TestPredictionsAgreeWithRecordedLiveRuns(t *testing.T) {
 			Setup: model.Setup{Model: modelNamed(t, "redis-7.0")}, Policies: []string{row.policy}, Limits: []model.Limit{{Keys: row.keys}},
 			Open: sharedTrace(t, "web12.txt.zst", workloads.TraceOptions{Rate: 95_607 / row.seconds}),
 		}).Points[0].HitRatio
-		if math.Abs(got-row.want) > worstErrorBound {
+		if math.Abs(got-row.want) > hitRatioError {
 			t.Errorf("hit ratio = %.4f, want %+v", got, row)
 		}
 		errorSum, rows = errorSum+math.Abs(got-row.want), rows+1
 		t.Logf("%+v: %.4f", row, got)
 	}
-	if errorSum/rows > meanErrorBound {
+	if errorSum/rows > closeTogether {
 		t.Errorf("the mean error is %s", points(errorSum/rows))
 	}
 }

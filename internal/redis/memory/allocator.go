@@ -38,3 +38,13 @@ func (a Allocator) Usable(length int64) int64 {
 	}
 	return usable
 }
+
+// Room returns the room of a string that is edited in place, once it must hold so
+// many bytes. One that outgrows its allocation gets spare room.
+func (a Allocator) Room(had, length int64) int64 {
+	const mostSpare = 1 << 20
+	if had > 0 && length > a.Usable(had) {
+		length += min(length, mostSpare)
+	}
+	return a.Usable(max(length, had))
+}

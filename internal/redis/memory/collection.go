@@ -1,27 +1,24 @@
 package memory
 
 import (
+	"math"
 	"math/bits"
+	"strconv"
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
 )
 
-// The figures for collections were measured on Redis 8.8, with its default settings.
+// The figures for collections were measured on each Generation, with its default settings.
 const (
 	// LargestPack is the most bytes that a list keeps in one allocation.
 	LargestPack = 8 << 10
 
 	packedHeaderBytes = 7
-	tableHeaderBytes  = 96
 	// A collection stays packed up to so many entries, none of them longer than packedLength.
 	packedFields   = 512
 	packedMembers  = 128
 	packedIntegers = 512
 	packedLength   = 64
-	// What an entry takes beside its elements, once unpacked.
-	fieldOverhead  = 36
-	memberOverhead = 34
-	scoredOverhead = 72
 )
 
 // An Element is what memory depends on, of a field's name or value, a member, a score or a list's item.
@@ -36,69 +33,128 @@ func Text(text string) Element {
 	if n, isInteger := resp.ParseInt(text); isInteger {
 		return Integer(n)
 	}
-	size := len(text) + 5
-	if len(text) < 1<<6 {
+	return Opaque(len(text))
+}
+
+// Opaque returns the Element of so many bytes that spell no integer.
+func Opaque(length int) Element {
+	size := length + 5
+	if length < 1<<6 {
 		size -= 4
-	} else if len(text) < 1<<12 {
+	} else if length < 1<<12 {
 		size -= 3
 	}
 	backLength := (bits.Len(uint(size)) + 6) / 7
-	return Element{length: int32(len(text)), packed: int32(size + backLength)}
+	return Element{length: int32(length), packed: int32(size + backLength)}
 }
 
 // Integer returns the Element of an integer.
 func Integer(n int64) Element {
+	var digits [20]byte
+	e := Element{length: int32(len(strconv.AppendInt(digits[:0], n, 10))), width: 2}
 	switch signedBits := bits.Len64(uint64(max(n, ^n))) + 1; {
 	case n >= 0 && n < 1<<7:
-		return Element{packed: 2, width: 2}
+		e.packed = 2
 	case signedBits <= 13:
-		return Element{packed: 3, width: 2}
+		e.packed = 3
 	case signedBits <= 16:
-		return Element{packed: 4, width: 2}
+		e.packed = 4
 	case signedBits <= 32:
-		return Element{packed: int32(signedBits+7)/8 + 2, width: 4}
+		e.packed, e.width = int32(signedBits+7)/8+2, 4
+	default:
+		e.packed, e.width = 10, 8
 	}
-	return Element{packed: 10, width: 8}
+	return e
 }
+
+// Score returns the Element of a member's score.
+func Score(score float64) Element {
+	if math.Abs(score) < 1<<62 && score == math.Trunc(score) {
+		return Integer(int64(score))
+	}
+	var digits [32]byte
+	text := strconv.AppendFloat(digits[:0], score, 'g', -1, 64)
+	if size := math.Abs(score); size >= 1 && size < 1<<53 {
+		text = strconv.AppendFloat(digits[:0], score, 'f', -1, 64)
+	}
+	return Opaque(len(text))
+}
+
+// Length is the bytes of the element as text.
+func (e Element) Length() int { return int(e.length) }
 
 // packing follows the size of a collection, and whether it is still packed into
 // one allocation. Once unpacked, it stays so.
 type packing struct {
-	entries  int
+	Server   Server
 	payload  int64 // the packed bytes of the elements
+	loose    int64 // what the entries take once unpacked, without their table
+	table    table
 	unpacked bool
 }
 
 // Packed reports whether the collection is in one allocation, and so keeps an order.
 func (p *packing) Packed() bool { return !p.unpacked }
 
-// Replace changes a field's value, or a member's score.
-func (p *packing) Replace(old, with Element) {
-	p.payload += int64(with.packed - old.packed)
-	p.unpacked = p.unpacked || with.length > packedLength
+// Search notes that so many members were looked up, and reports whether that has freed memory.
+func (p *packing) Search(members int) bool {
+	growing := p.table.former > 0
+	for range members {
+		p.table.step()
+	}
+	return growing && p.table.former == 0
 }
 
-// Remove takes the elements of an entry, as Add did.
-func (p *packing) Remove(entry ...Element) {
-	p.entries--
+func (p *packing) add(mostPacked int, loose int64, entry ...Element) {
+	fits := p.table.entries < mostPacked
+	for _, e := range entry {
+		p.payload += int64(e.packed)
+		fits = fits && e.length <= packedLength
+	}
+	if !fits {
+		p.unpack()
+	}
+	p.loose += loose
+	p.table.add(p.Server)
+}
+
+func (p *packing) unpack() {
+	if !p.unpacked {
+		p.unpacked = true
+		p.table.fit(p.Server, p.table.entries+1)
+	}
+}
+
+func (p *packing) remove(loose int64, entry ...Element) {
 	for _, e := range entry {
 		p.payload -= int64(e.packed)
 	}
+	p.loose -= loose
+	p.table.remove(p.Server)
 }
 
-func (p *packing) add(mostPacked int, entry ...Element) {
-	p.entries++
-	p.unpacked = p.unpacked || p.entries > mostPacked
-	for _, e := range entry {
-		p.Replace(Element{}, e)
+func (p *packing) replace(old, with Element) {
+	p.payload += int64(with.packed - old.packed)
+	if with.length > packedLength {
+		p.unpack()
 	}
+	p.table.step()
 }
 
-func (p *packing) bytes(overhead int64) int64 {
+// bytes takes what the unpacked collection has beside its entries and buckets.
+func (p *packing) bytes(header int64) int64 {
 	if p.unpacked {
-		return tableHeaderBytes + p.payload + int64(p.entries)*overhead
+		return header + p.loose + p.table.bytes(p.Server)
 	}
 	return packedHeaderBytes + p.payload
+}
+
+// allocated rounds what is one allocation.
+func (p *packing) allocated(bytes int64) int64 {
+	if p.unpacked {
+		return bytes
+	}
+	return p.Server.Allocator.Round(bytes)
 }
 
 func (p *packing) encoding(unpacked string) string {
@@ -108,7 +164,7 @@ func (p *packing) encoding(unpacked string) string {
 	return "listpack"
 }
 
-// Hash is the size of a hash. As with each collection, the zero value is empty.
+// Hash is the size of a hash. As with each collection, the zero value is an empty one on Redis 8.8.
 type Hash struct {
 	packing
 	Volatile     int  // fields with a deadline
@@ -116,13 +172,27 @@ type Hash struct {
 }
 
 // Add notes a new field.
-func (h *Hash) Add(name, value Element) { h.add(packedFields, name, value) }
+func (h *Hash) Add(name, value Element) {
+	h.add(packedFields, h.Server.field(name, value), name, value)
+}
 
-// Bytes is what the value takes.
+// Replace changes a field's value.
+func (h *Hash) Replace(name, old, with Element) {
+	h.loose += h.Server.field(name, with) - h.Server.field(name, old)
+	h.replace(old, with)
+}
+
+// Remove takes a field away.
+func (h *Hash) Remove(name, value Element) { h.remove(h.Server.field(name, value), name, value) }
+
+// Allocated is what the value adds to used_memory.
+func (h *Hash) Allocated() int64 { return h.allocated(h.Bytes()) }
+
+// Bytes is what the value adds to MEMORY USAGE.
 func (h *Hash) Bytes() int64 {
-	size := h.bytes(fieldOverhead) + int64(h.Volatile)*DeadlineBytes
+	size := h.bytes(h.Server.headers().hash) + int64(h.Volatile)*DeadlineBytes
 	if h.EverVolatile && h.Packed() { // a header, and a third element for each field
-		size += 24 + 2*int64(h.entries)
+		size += 24 + 2*int64(h.table.entries)
 	}
 	return size
 }
@@ -148,20 +218,28 @@ func (s *Set) Integers() bool { return !s.mixed }
 // Add notes a new member.
 func (s *Set) Add(member Element) {
 	s.width = max(s.width, member.width)
-	s.mixed = s.mixed || member.width == 0 || s.entries == packedIntegers
-	if s.mixed {
-		s.add(packedMembers, member)
-	} else {
-		s.add(packedIntegers, member)
+	s.mixed = s.mixed || member.width == 0 || s.table.entries == packedIntegers
+	mostPacked := packedMembers
+	if !s.mixed {
+		mostPacked = packedIntegers
+	} else if s.Server.Generation.BeforeRedis72() {
+		mostPacked = 0
 	}
+	s.add(mostPacked, s.Server.text(member), member)
 }
 
-// Bytes is what the value takes.
+// Remove takes a member away.
+func (s *Set) Remove(member Element) { s.remove(s.Server.text(member), member) }
+
+// Allocated is what the value adds to used_memory.
+func (s *Set) Allocated() int64 { return s.allocated(s.Bytes()) }
+
+// Bytes is what the value adds to MEMORY USAGE.
 func (s *Set) Bytes() int64 {
 	if s.mixed {
-		return s.bytes(memberOverhead)
+		return s.bytes(s.Server.headers().set)
 	}
-	return 8 + int64(s.entries)*int64(s.width)
+	return 8 + int64(s.table.entries)*int64(s.width)
 }
 
 // Encoding is the reply to OBJECT ENCODING.
@@ -176,38 +254,21 @@ func (s *Set) Encoding() string {
 type SortedSet struct{ packing }
 
 // Add notes a new member.
-func (z *SortedSet) Add(member, score Element) { z.add(packedMembers, member, score) }
+func (z *SortedSet) Add(member, score Element) {
+	z.add(packedMembers, z.Server.scored(member), member, score)
+}
 
-// Bytes is what the value takes.
-func (z *SortedSet) Bytes() int64 { return z.bytes(scoredOverhead) }
+// Replace changes a member's score.
+func (z *SortedSet) Replace(old, with Element) { z.replace(old, with) }
+
+// Remove takes a member away.
+func (z *SortedSet) Remove(member, score Element) { z.remove(z.Server.scored(member), member, score) }
+
+// Allocated is what the value adds to used_memory.
+func (z *SortedSet) Allocated() int64 { return z.allocated(z.Bytes()) }
+
+// Bytes is what the value adds to MEMORY USAGE.
+func (z *SortedSet) Bytes() int64 { return z.bytes(z.Server.headers().sortedSet) }
 
 // Encoding is the reply to OBJECT ENCODING.
 func (z *SortedSet) Encoding() string { return z.encoding("skiplist") }
-
-// List is the size of a list. It is packed whenever it fits LargestPack, whatever its items.
-type List struct{ payload int64 }
-
-// Replace changes an item. The zero Element stands for none.
-func (l *List) Replace(old, with Element) { l.payload += int64(with.packed - old.packed) }
-
-func (l *List) packing() *packing {
-	return &packing{payload: l.payload, unpacked: packedHeaderBytes+l.payload > LargestPack}
-}
-
-// Bytes is what the value takes.
-func (l *List) Bytes() int64 { return l.packing().bytes(0) }
-
-// Encoding is the reply to OBJECT ENCODING.
-func (l *List) Encoding() string { return l.packing().encoding("quicklist") }
-
-// EmptyStream is what a stream takes with no entries.
-const EmptyStream = tableHeaderBytes
-
-// StreamEntry is what an entry of those fields and values adds to a stream.
-func StreamEntry(texts []string) int64 {
-	size := int64(8)
-	for _, text := range texts {
-		size += int64(len(text)) + 2
-	}
-	return size
-}

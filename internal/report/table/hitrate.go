@@ -51,6 +51,9 @@ func simulationFigures(s *record.Simulation) []document.Figure {
 		f := document.Share(p.Label+", "+SizeOf(p.Point), p.HitRatio)
 		f.InDetails = len(s.Points) > listedPoints
 		figures = append(figures, f)
+		if p.LostKeys > 0 && !f.InDetails {
+			figures = append(figures, document.Count(p.Label+", "+SizeOf(p.Point)+", lost keys", p.LostKeys))
+		}
 	}
 	if s.Unlimited != nil {
 		figures = append(figures, document.Share("with no limit", s.Unlimited.HitRatio))
@@ -63,6 +66,7 @@ func simulationDetails(s *record.Simulation) []document.Block {
 	if len(s.Points) > listedPoints {
 		blocks = append(blocks, policyGrid(s))
 	}
+	blocks = append(blocks, prefixTables(s)...)
 	assumed := slices.Clone(s.Input.Assumed)
 	if s.Model.Calibration != "" {
 		assumed = append(assumed, s.Model.Calibration)
@@ -81,9 +85,39 @@ func policyGrid(s *record.Simulation) document.Block {
 	for _, p := range s.Points {
 		cell := document.Share("", p.HitRatio).String()
 		if p.RefusedWrites > 0 {
-			cell, grid.Text = "! "+cell, []string{"! marks where writes are refused."}
+			cell, grid.Text = "! "+cell, append(grid.Text, "! marks where writes are refused.")
+		}
+		if p.LostKeys > 0 {
+			cell, grid.Text = "x "+cell, append(grid.Text, "x marks where data that nothing refills is lost.")
 		}
 		grid.Rows[slices.Index(labels, p.Label)][slices.Index(grid.Header, SizeOf(p.Point))] = cell
 	}
+	grid.Text = lists.Distinct(grid.Text)
 	return grid
+}
+
+// prefixTables shows by pattern the only point, or else the choice.
+func prefixTables(s *record.Simulation) []document.Block {
+	const mostRows = 12
+	p := s.Advice.Choice
+	if len(s.Points) == 1 {
+		p = &s.Points[0]
+	}
+	if p == nil || p.Prefixes == nil || len(*p.Prefixes) < 2 {
+		return nil
+	}
+	table := document.Block{
+		Title: "By pattern, with " + p.Label + " at " + SizeOf(p.Point), Labels: 1,
+		Header: []string{"pattern", "keys", "reads", "hit ratio (%)", "evicted", "of those, lost"},
+	}
+	for _, prefix := range (*p.Prefixes)[:min(len(*p.Prefixes), mostRows)] {
+		table.Rows = append(table.Rows, []string{
+			prefix.Pattern, printable.Count(prefix.Keys), printable.Count(prefix.Hits + prefix.Misses),
+			document.Share("", prefix.HitRatio).String(), printable.Count(prefix.EvictedKeys), printable.Count(prefix.LostKeys),
+		})
+	}
+	if len(*p.Prefixes) > mostRows {
+		table.Text = []string{"These have the most keys. The result file has all."}
+	}
+	return []document.Block{table}
 }

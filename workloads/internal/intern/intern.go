@@ -3,155 +3,171 @@ package intern
 
 import (
 	"encoding/binary"
-	"hash/maphash"
-	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/evictbench/evictbench/internal/tap"
 )
 
-// A Table maps names to numbers, in 16 bytes a slot whatever a name's length.
-// A name of up to 11 bytes is held whole. A longer one is held as a 95-bit
-// hash: among a billion names, two collide with a chance of about 1e-11.
-type Table struct {
-	slots []slot
-	used  int
-	shift uint
-	seeds [2]maphash.Seed
+// A Name is a 64-bit hash, the same in every run. Among 100 million names, two
+// share one with a chance of 3 in 10,000, and then count as one key.
+type Name uint64
+
+// LongestShort is the length of the longest name that Short takes.
+const LongestShort = 16
+
+// Number returns the Name of a name that is a number. No two numbers share one.
+func Number(n uint64) Name {
+	n = (n ^ n>>32) * 0xd6e8feb86659fd93
+	n = (n ^ n>>32) * 0xd6e8feb86659fd93
+	return Name(n ^ n>>32)
 }
 
-type slot struct {
-	low  uint64
-	high uint32 // never 0 in a slot that is in use
-	id   uint32
-}
-
-// LongestWhole is the length of the longest name that is not hashed.
-const LongestWhole = 11
-
-const initialBits = 6
-
-// New returns an empty table.
-func New() *Table {
-	return &Table{
-		slots: make([]slot, 1<<initialBits),
-		shift: 64 - initialBits,
-		seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
-	}
-}
-
-// A Name is what a table holds of a name.
-type Name struct {
-	low  uint64
-	high uint32 // never 0
-}
-
-// Number returns the Name of a name that is a number.
-func Number(name uint64) Name { return Name{name, 1} }
-
-// Name returns a Name that only this table knows.
-func (t *Table) Name(name []byte) Name {
-	if len(name) > LongestWhole {
-		return Name{maphash.Bytes(t.seeds[0], name), uint32(maphash.Bytes(t.seeds[1], name)) | 1<<31}
+// Text returns the Name of a text.
+func Text(name []byte) Name {
+	if len(name) > LongestShort {
+		return Name(xxhash.Sum64(name))
 	}
 	// A name is usually part of a larger buffer, so whole words can be loaded and then masked.
 	wide := name[:cap(name)]
-	if len(wide) < 16 {
-		var padded [16]byte
+	if len(wide) < LongestShort {
+		var padded [LongestShort]byte
 		copy(padded[:], name)
 		wide = padded[:]
 	}
 	return Short(binary.LittleEndian.Uint64(wide), binary.LittleEndian.Uint64(wide[8:]), len(name))
 }
 
-// Short returns the Name of the first n bytes of two little-endian words. n is at most LongestWhole.
+// Short returns the Name of the first n bytes of two little-endian words.
 func Short(first, second uint64, n int) Name {
-	mask := &masks[n&15]
-	return Name{first & mask.low, uint32(second)&mask.high | uint32(n+1)<<24}
+	mask := &masks[n&31]
+	return Number(first&mask.first ^ uint64(Number(second&mask.second^mask.salt)))
 }
 
-var masks = func() (masks [16]Name) {
-	for n := range LongestWhole + 1 {
-		masks[n] = Name{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+var masks = func() (masks [32]struct{ first, second, salt uint64 }) {
+	for n := range LongestShort + 1 {
+		masks[n].first, masks[n].second, masks[n].salt = 1<<(8*n)-1, 1<<(8*max(n-8, 0))-1, uint64(Number(uint64(n)))
 	}
 	return masks
 }()
 
-// ID returns the number of name. A new name gets the number next.
-func (t *Table) ID(name []byte, next uint32) uint32 {
-	n := t.Name(name)
-	return t.find(n.low, n.high, next)
+// In returns the Name of the same text in another scope, such as a database.
+func (n Name) In(scope uint16) Name { return n ^ Number(uint64(scope)) }
+
+func (n Name) bucket() uint32 { return uint32(n>>32) % tap.Buckets }
+
+// A Table numbers names in order of first use, in about 15 bytes each. Its shards
+// grow one at a time and by little, so that growth needs no room of its own.
+type Table struct {
+	shards [256]shard
+	count  uint32
+	tap    *tap.Tap
 }
 
-// NumberID is ID for a name that is a number.
-func (t *Table) NumberID(name uint64, next uint32) uint32 {
-	n := Number(name)
-	return t.find(n.low, n.high, next)
+type shard struct {
+	slots []slot
+	used  int
+}
+
+type slot struct {
+	low, high uint32
+	number    uint32 // from 1, so that 0 is a free slot
+}
+
+func (s *slot) name() Name { return Name(s.high)<<32 | Name(s.low) }
+
+// New returns an empty table, which obeys the tap's Sieve if it gets one.
+func New(t *tap.Tap) *Table {
+	const fewestSlots = 8
+	table := &Table{tap: t}
+	for i := range table.shards {
+		table.shards[i].slots = make([]slot, fewestSlots)
+	}
+	return table
+}
+
+// Count is how many names have a number.
+func (t *Table) Count() uint32 { return t.count }
+
+// ID returns the number of a name.
+func (t *Table) ID(name Name) uint32 {
+	sieve := t.tap.Sieve
+	if sieve != nil {
+		if key, dropped := sieve.Drops(name.bucket()); dropped {
+			return key
+		}
+	}
+	s := &t.shards[name>>56]
+	place := s.find(name)
+	if place.number > 0 {
+		return place.number - 1
+	}
+	t.count++
+	*place = slot{uint32(name), uint32(name >> 32), t.count}
+	s.added()
+	if sieve != nil {
+		sieve.Admit(name.bucket())
+	}
+	return t.count - 1
 }
 
 // A Batch is names that are looked up together, so that their waits for memory overlap.
 type Batch struct {
 	Names [BatchSize]Name
 	IDs   [BatchSize]uint32
-	homes [BatchSize]uint64
+	homes [BatchSize]slot
 }
 
 // BatchSize is small enough that a batch's slots stay in the nearest cache.
 const BatchSize = 128
 
-// Find sets the IDs of the first n names. New names get numbers from next, and it returns the next that is free.
-func (t *Table) Find(b *Batch, n int, next uint32) uint32 {
-	names, slots := b.Names[:n], t.slots
-	for i, name := range names {
-		b.homes[i] = t.home(name.low, name.high)
-	}
+// Find sets the IDs of the first n names.
+func (t *Table) Find(b *Batch, n int) {
+	names := b.Names[:n]
 	// No branch waits for these loads, so the processor runs many at once.
-	for i, home := range b.homes[:n] {
-		b.IDs[i] = slots[home].id
+	for i, name := range names {
+		s := &t.shards[name>>56]
+		b.homes[i] = s.slots[s.home(name)]
 	}
 	for i, name := range names {
-		// If the table has grown meanwhile, what the old slots hold is still true.
-		if s := &slots[b.homes[i]]; s.low == name.low && s.high == name.high {
-			b.IDs[i] = s.id
-		} else if b.IDs[i] = t.find(name.low, name.high, next); b.IDs[i] == next {
-			next++
-		}
-	}
-	return next
-}
-
-func (t *Table) find(low uint64, high, next uint32) uint32 {
-	mask := uint64(len(t.slots) - 1)
-	for i := t.home(low, high); ; i = (i + 1) & mask {
-		s := &t.slots[i]
-		if s.low == low && s.high == high {
-			return s.id
-		}
-		if s.high == 0 {
-			*s = slot{low, high, next}
-			t.used++
-			if t.used > len(t.slots)/4*3 {
-				t.grow()
-			}
-			return next
+		if home := &b.homes[i]; home.name() == name && home.number > 0 {
+			b.IDs[i] = home.number - 1
+		} else {
+			b.IDs[i] = t.ID(name)
 		}
 	}
 }
 
-func (t *Table) home(low uint64, high uint32) uint64 {
-	a, b := bits.Mul64(low^0xa0761d6478bd642f, uint64(high)^0xe7037ed1a0b428db)
-	return (a ^ b) * 0x9e3779b97f4a7c15 >> (t.shift & 63)
+func (s *shard) home(name Name) int { return int(uint64(uint32(name)) * uint64(len(s.slots)) >> 32) }
+
+// find returns the name's slot, or the free one where it belongs.
+func (s *shard) find(name Name) *slot {
+	for i := s.home(name); ; i++ {
+		if i == len(s.slots) {
+			i = 0
+		}
+		if place := &s.slots[i]; place.number == 0 || place.name() == name {
+			return place
+		}
+	}
 }
 
-func (t *Table) grow() {
-	old := t.slots
-	t.slots, t.shift = make([]slot, 2*len(old)), t.shift-1
-	mask := uint64(len(t.slots) - 1)
-	for _, s := range old {
-		if s.high == 0 {
-			continue
+// added grows a shard that is too full. A small one is kept half empty, for speed.
+func (s *shard) added() {
+	const small = 1 << 12
+	s.used++
+	old := s.slots
+	switch {
+	case len(old) < small && s.used > len(old)/2:
+		s.slots = make([]slot, 2*len(old))
+	case s.used > len(old)/8*7:
+		s.slots = make([]slot, len(old)+len(old)/4)
+	default:
+		return
+	}
+	for _, moved := range old {
+		if moved.number > 0 {
+			*s.find(moved.name()) = moved
 		}
-		i := t.home(s.low, s.high)
-		for t.slots[i].high != 0 {
-			i = (i + 1) & mask
-		}
-		t.slots[i] = s
 	}
 }

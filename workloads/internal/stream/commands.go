@@ -109,3 +109,8 @@ func readOptions[Text string | []byte](s *Shape, words []Text, from int) {
 func LacksValue(c *commands.Command, words int, keys []int) bool {
 	return c.Keys.Step == 2 && (len(keys) == 0 || keys[len(keys)-1] == words-1)
 }
+
+// OnCollection reports whether a command is for a value that is no string.
+func OnCollection(c *commands.Command) bool {
+	return !slices.Contains([]string{"generic", "string", "bitmap", "hyperloglog"}, c.Group)
+}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/workloads/internal/draw"
 )
 
@@ -82,11 +83,15 @@ type Summary struct {
 // A Stream is the requests of a workload or a trace, in order. Its memory
 // grows with distinct keys, not with requests.
 type Stream struct {
+	holder
 	source Source
 	closer io.Closer // nil for a workload
 	err    error
 	limit  int64 // requests still to give, if it began above 0
 }
+
+// holder gives the embedded field a name that is not exported.
+type holder = tap.Holder
 
 // A Source makes the requests of a Stream.
 type Source interface {
@@ -96,14 +101,16 @@ type Source interface {
 }
 
 // New returns a stream that ends after limit requests, if that is above 0. The closer may be nil.
-func New(source Source, closer io.Closer, limit int64) *Stream {
-	return &Stream{source: source, closer: closer, limit: limit}
+func New(source Source, t *tap.Tap, closer io.Closer, limit int64) *Stream {
+	return &Stream{holder: tap.Hold(t), source: source, closer: closer, limit: limit}
 }
 
 // Read fills the start of batch and returns how many requests it wrote: at
 // least one, or else none and an error. The error is io.EOF at the end, and a
 // *workloads.InputError otherwise.
 func (s *Stream) Read(batch []Request) (int, error) {
+	t := tap.Of(s)
+	t.Details = t.Details[:0]
 	for s.err == nil && len(batch) > 0 {
 		if s.limit > 0 {
 			batch = batch[:min(int64(len(batch)), s.limit)]

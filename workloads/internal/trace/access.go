@@ -3,6 +3,7 @@ package trace
 import (
 	"time"
 
+	"github.com/evictbench/evictbench/internal/redis/captured"
 	"github.com/evictbench/evictbench/workloads/internal/stream"
 )
 
@@ -14,6 +15,12 @@ type access struct {
 	sizing       sizing
 	outcome      readOutcome
 	condition    expireCondition
+
+	// These are set only for a capture that is read in detail.
+	command    *captured.Command
+	otherNames [][]byte // of the command's Others
+	flags      captured.Flags
+	usage      *captured.Usage
 }
 
 // A sizing says what an access's ValueSize means.

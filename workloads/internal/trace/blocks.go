@@ -27,7 +27,7 @@ type arcReader struct {
 }
 
 func newARCReader(t *trace) *arcReader {
-	return &arcReader{trace: t, ids: intern.New(), pace: stream.NewMetronome(t.rate())}
+	return &arcReader{trace: t, ids: intern.New(&t.tap), pace: stream.NewMetronome(t.rate())}
 }
 
 func (a *arcReader) read(batch []stream.Request) (int, error) {
@@ -37,10 +37,8 @@ func (a *arcReader) read(batch []stream.Request) (int, error) {
 				return n, err
 			}
 		}
-		id := a.ids.NumberID(a.block, a.keys)
-		if id == a.keys {
-			a.keys++
-		}
+		id := a.ids.ID(intern.Number(a.block))
+		a.keys = a.ids.Count()
 		batch[n] = stream.Request{Time: a.pace.Next(), Key: id, KeySize: numberedKeySize, ValueSize: a.valueSize(), Fill: true}
 		a.block++
 		a.left--
@@ -102,12 +100,13 @@ const oracleRecord = 24
 
 func newOracleReader(t *trace, data *bufio.Reader) *oracleReader {
 	t.clock, t.sized = &traceClock{grain: time.Second}, true
-	return &oracleReader{trace: t, data: data, ids: intern.New()}
+	return &oracleReader{trace: t, data: data, ids: intern.New(&t.tap)}
 }
 
 func (o *oracleReader) read(batch []stream.Request) (n int, err error) {
 	n, err = o.decode(batch[:min(len(batch), intern.BatchSize)])
-	o.keys = o.ids.Find(&o.names, n, o.keys)
+	o.ids.Find(&o.names, n)
+	o.keys = o.ids.Count()
 	for i, id := range o.names.IDs[:n] {
 		batch[i].Key = id
 	}

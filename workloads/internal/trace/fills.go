@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/workloads/internal/stream"
 )
 
@@ -32,19 +33,26 @@ type filler struct {
 	latest []int64
 
 	clients clients
+	// lastOfKey holds, for each hash of a key, the number of its last read. Only a capture has it.
+	lastOfKey []int64
+	capture   *capture // nil unless a capture is read in detail
 
 	fills, rewrites, borrowed, defaulted, absent int64
 }
 
 type heldRequest struct {
 	stream.Request
-	earlier  int64 // in its chain
+	number  int64 // from 1
+	earlier int64 // in its chain
+	// unfilled is the read before it of the same key, by any client, if that is still open.
+	unfilled int64
 	client   clientID
 	filledIn time.Duration // from the read to its fill
 	round    uint32
 	state    heldState
 	stored   bool // the trace shows that the key was stored, and not gone, at the read
 	missed   bool
+	filled   bool // it has been heldFilled
 }
 
 type heldState uint8
@@ -56,15 +64,21 @@ const (
 )
 
 func newFiller(t *trace, from accessReader) *filler {
-	f := &filler{trace: t, from: from, window: 1}
+	f := &filler{trace: t, from: from, window: 1, known: newKnownKeys(&t.tap)}
 	if t.writes && !t.Literal {
 		f.window, f.latest, f.clients = fillWindow, make([]int64, fillWindow), newClients()
+	}
+	if t.Format == formatMonitor {
+		f.lastOfKey = make([]int64, fillWindow)
 	}
 	return f
 }
 
-func (f *filler) read(batch []stream.Request) (int, error) {
-	for n := range batch {
+func (f *filler) read(batch []stream.Request) (n int, err error) {
+	if f.capture == nil && f.tap.Detailed && f.Format == formatMonitor {
+		f.capture, f.window = newCapture(f), fillWindow
+	}
+	for n < len(batch) {
 		f.readAhead()
 		// A fault is told at once, unless it lies past the requests that are wanted.
 		if f.sent == f.taken || f.err != nil && !f.beyond && !errors.Is(f.err, io.EOF) {
@@ -72,15 +86,21 @@ func (f *filler) read(batch []stream.Request) (int, error) {
 		}
 		h := &f.held[f.sent&(f.window-1)]
 		f.sent++
+		if f.capture != nil && !f.capture.release(h) {
+			continue
+		}
 		if h.ValueSize == unsettledSize {
 			f.settle(&h.Request)
 		} else if h.missed && !h.Fill {
 			f.absent++
 		}
-		f.keys = max(f.keys, h.Key+1)
+		if !tap.Dropped(h.Key) {
+			f.keys = max(f.keys, h.Key+1)
+		}
 		batch[n] = h.Request
+		n++
 	}
-	return len(batch), nil
+	return n, nil
 }
 
 func (f *filler) readAhead() {
@@ -91,10 +111,16 @@ func (f *filler) readAhead() {
 		}
 		a := &f.waiting[0]
 		f.waiting = f.waiting[1:]
-		a.Key = f.known.id(a.DB, a.name)
-		if a.Op == stream.Read {
+		var fresh bool
+		a.Key, fresh = f.known.id(a.DB, a.name)
+		switch {
+		case f.capture != nil:
+			f.capture.take(a, fresh)
+		case tap.Dropped(a.Key):
+			f.hold(&a.Request)
+		case a.Op == stream.Read:
 			f.takeRead(a)
-		} else {
+		default:
 			f.takeChange(a)
 		}
 		f.beyond = f.Requests > 0 && f.taken >= f.Requests
@@ -107,7 +133,7 @@ func (f *filler) hold(r *stream.Request) *heldRequest {
 	}
 	h := &f.held[f.taken&(f.window-1)]
 	f.taken++
-	h.Request, h.state, h.missed = *r, heldClosed, false
+	h.Request, h.number, h.state, h.missed, h.filled, h.unfilled = *r, f.taken, heldClosed, false, false, 0
 	return h
 }
 
@@ -147,6 +173,46 @@ func (f *filler) takeRead(a *access) {
 	if a.outcome != outcomeHit {
 		h.state = heldOpen
 	}
+	if f.lastOfKey != nil {
+		if last := f.lastRead(a.Key); last != nil && last.state == heldOpen && !last.stored {
+			h.unfilled = last.number
+		}
+		f.lastOfKey[a.Key%fillWindow] = f.taken
+	}
+}
+
+// lastRead returns the key's last read in a capture, if that is still held.
+func (f *filler) lastRead(key uint32) *heldRequest {
+	if last := f.heldAt(f.lastOfKey[key%fillWindow]); last != nil && last.Key == key {
+		return last
+	}
+	return nil
+}
+
+// readBehind returns the read that a write may be the fill of: the same client's last, or else,
+// since a pool hands out any connection, the latest of any client that is sure to have missed.
+func (f *filler) readBehind(id clientID, a *access) *heldRequest {
+	own := f.heldAt(*f.chain(id, a.Key))
+	for own != nil && (own.Key != a.Key || own.client != id) {
+		own = f.heldAt(own.earlier)
+	}
+	if f.lastOfKey == nil || own != nil && own.state == heldOpen && !own.stored {
+		return own
+	}
+	const mostAtOnce = 64
+	read := f.lastRead(a.Key)
+	if read != nil && read.state == heldFilled && a.Op == stream.Expire {
+		return read
+	}
+	for range mostAtOnce {
+		if read == nil {
+			break
+		} else if read.state == heldOpen && !read.stored && a.Time-read.Time <= maxFillDelay {
+			return read
+		}
+		read = f.heldAt(read.unfilled)
+	}
+	return own
 }
 
 // settle gives a read the size and TTL that its key has gained since, or else a guess.
@@ -235,23 +301,20 @@ func (f *filler) wholeSize(a *access, key *knownKey, stored bool) uint32 {
 // joinRead reports whether a change is a fill, or part of one, and if so moves it into its read.
 func (f *filler) joinRead(a *access, key *knownKey) bool {
 	id, round := f.clients.write(a.client, f.taken)
-	read := f.heldAt(*f.chain(id, a.Key))
-	for read != nil && (read.Key != a.Key || read.client != id) {
-		read = f.heldAt(read.earlier)
-	}
+	read := f.readBehind(id, a)
 	if read == nil || read.state == heldClosed {
 		return false
 	}
-	delay, sameRound := a.Time-read.Time, read.round == round
+	delay, sameRound := a.Time-read.Time, read.client == id && read.round == round
 	var joins bool
 	switch {
 	case a.outcome == outcomeUnused:
 	case read.state == heldFilled: // as in HSET, HSET, EXPIRE
-		joins = delay-read.filledIn <= burst && (a.Op == stream.Update && sameRound || a.Op == stream.Expire && read.TTL == 0)
+		joins = delay-read.filledIn <= burst && (a.Op == stream.Update && a.command == nil && sameRound || a.Op == stream.Expire && read.TTL == 0)
 	case a.Op == stream.Write, a.Op == stream.Add:
 		// A key that was stored can have missed only by eviction, and its client would then not have moved on.
 		joins = delay <= maxFillDelay && (!read.stored || sameRound)
-	case a.Op == stream.Update:
+	case a.Op == stream.Update && a.command == nil:
 		joins = delay <= maxFillDelay && !read.stored
 	}
 	if !joins {
@@ -259,7 +322,7 @@ func (f *filler) joinRead(a *access, key *knownKey) bool {
 		return false
 	}
 	if read.state == heldOpen {
-		read.state, read.filledIn, read.Fill, read.TTL = heldFilled, delay, true, 0
+		read.state, read.filled, read.filledIn, read.Fill, read.TTL = heldFilled, true, delay, true, 0
 		f.countFill(read)
 	}
 	if a.Op == stream.Add { // which shows its size and TTL, even if the key was thought to be stored
@@ -283,6 +346,14 @@ func (f *filler) countFill(read *heldRequest) {
 	}
 }
 
+// uncountFill takes back a fill, once the capture has shown that such writes are none.
+func (f *filler) uncountFill(read *heldRequest) {
+	f.fills--
+	if read.stored {
+		f.rewrites--
+	}
+}
+
 func (f *filler) chain(client clientID, key uint32) *int64 {
 	return &f.latest[(key+uint32(client))%fillWindow]
 }
@@ -292,8 +363,10 @@ func (f *filler) heldAt(number int64) *heldRequest {
 	if number <= f.sent {
 		return nil
 	}
-	return &f.held[(number-1)&(f.window-1)]
+	return f.heldIn(number)
 }
+
+func (f *filler) heldIn(number int64) *heldRequest { return &f.held[(number-1)&(f.window-1)] }
 
 func (f *filler) assumptions() (sentences []string) {
 	add := func(count int64, format string, args ...any) {
@@ -301,9 +374,12 @@ func (f *filler) assumptions() (sentences []string) {
 			sentences = append(sentences, fmt.Sprintf(format, append([]any{count}, args...)...))
 		}
 	}
-	add(f.fills, "A write after the same client's read of its key is a fill, played only if that read misses (fills: %d). --literal plays every write.")
+	add(f.fills, "A write after a read of its key that may have missed is a fill, played only if that read misses (fills: %d). --literal plays every write.")
 	add(f.rewrites, "The key was already stored, unless it had been evicted, at %d of the fills. If the application updates what it has just read, use --literal.")
 	add(f.absent, "A read that missed in the trace, and that no write followed, stores nothing (reads: %d).")
+	if f.capture != nil {
+		sentences = append(sentences, f.capture.finish()...)
+	}
 	if !f.sized {
 		return sentences
 	}

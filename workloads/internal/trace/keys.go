@@ -34,7 +34,7 @@ func roundedKeyError(key string) error {
 
 // newKeyList takes every line for a key if the user has chosen the format.
 func newKeyList(t *trace, head []headLine, chosen bool) (*keyList, error) {
-	k := &keyList{trace: t, ids: intern.New(), pace: stream.NewMetronome(t.rate())}
+	k := &keyList{trace: t, ids: intern.New(&t.tap), pace: stream.NewMetronome(t.rate())}
 	if chosen {
 		if _, found := findHeader(head, nil); found || mostlyDivided(head) {
 			t.assume("Each whole line is one key, as --trace-format says, though the file looks like a table.")
@@ -84,9 +84,10 @@ func (k *keyList) read(batch []stream.Request) (n int, err error) {
 		if key, err = k.nextKey(); err != nil {
 			break
 		}
-		k.names.Names[n], batch[n].KeySize = k.ids.Name(key), uint16(len(key))
+		k.names.Names[n], batch[n].KeySize = intern.Text(key), uint16(len(key))
 	}
-	k.keys = k.ids.Find(&k.names, n, k.keys)
+	k.ids.Find(&k.names, n)
+	k.keys = k.ids.Count()
 	size, pace := k.valueSize(), k.pace
 	for i, id := range k.names.IDs[:n] {
 		r := &batch[i]
@@ -131,10 +132,10 @@ func (k *keyList) readPlain(batch []stream.Request, from int) int {
 		if text[size-1]-'!' > '~'-'!' {
 			break
 		}
-		if size <= intern.LongestWhole {
+		if size <= intern.LongestShort {
 			k.names.Names[n] = intern.Short(first, second, size)
 		} else {
-			k.names.Names[n] = k.ids.Name(text[:size])
+			k.names.Names[n] = intern.Text(text[:size])
 		}
 		batch[n].KeySize, text = uint16(size), text[end+1:]
 	}

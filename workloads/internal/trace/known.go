@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/workloads/internal/intern"
 	"github.com/evictbench/evictbench/workloads/internal/stream"
 )
@@ -49,8 +50,7 @@ func (k *knownKey) setTTL(now, ttl time.Duration) {
 
 // knownKeys numbers a trace's keys and holds a knownKey for each.
 type knownKeys struct {
-	ids   []*intern.Table // by database
-	count uint32
+	ids   *intern.Table
 	pages []*[knownPage]knownKey // pages, so that growth copies nothing
 
 	familyIDs *intern.Table
@@ -70,34 +70,29 @@ const (
 
 func (k *knownKeys) at(id uint32) *knownKey { return &k.pages[id/knownPage][id%knownPage] }
 
-func (k *knownKeys) id(db uint16, name []byte) uint32 {
-	for int(db) >= len(k.ids) {
-		k.ids = append(k.ids, nil)
+func newKnownKeys(t *tap.Tap) knownKeys {
+	return knownKeys{ids: intern.New(t), familyIDs: intern.New(&tap.Tap{}), families: make([]keyFamily, 1)}
+}
+
+// id numbers a key, and reports whether it is new.
+func (k *knownKeys) id(db uint16, name []byte) (id uint32, fresh bool) {
+	next := k.ids.Count()
+	if id = k.ids.ID(intern.Text(name).In(db)); id != next {
+		return id, false
 	}
-	if k.ids[db] == nil {
-		k.ids[db] = intern.New()
+	if id%knownPage == 0 {
+		k.pages = append(k.pages, new([knownPage]knownKey))
 	}
-	id := k.ids[db].ID(name, k.count)
-	if id == k.count {
-		k.count++
-		if id%knownPage == 0 {
-			k.pages = append(k.pages, new([knownPage]knownKey))
-		}
-		k.at(id).setSize(sizeUnknown, k.family(name))
-	}
-	return id
+	k.at(id).setSize(sizeUnknown, k.family(name))
+	return id, true
 }
 
 func (k *knownKeys) family(name []byte) uint32 {
-	if len(k.families) == 0 {
-		k.familyIDs, k.families = intern.New(), make([]keyFamily, 1)
-	}
-	next := uint32(len(k.families))
-	if next == maxFamilies {
+	if len(k.families) == maxFamilies {
 		return 0
 	}
-	id := k.familyIDs.ID(familyName(name), next)
-	if id == next {
+	id := 1 + k.familyIDs.ID(intern.Text(familyName(name)))
+	if int(id) == len(k.families) {
 		k.families = append(k.families, keyFamily{})
 	}
 	return id

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/workloads/internal/input"
 	"github.com/evictbench/evictbench/workloads/internal/intern"
 	"github.com/evictbench/evictbench/workloads/internal/stream"
@@ -35,14 +36,21 @@ type monitorReader struct {
 	keyPlaces []int
 	accesses  []access
 
-	members     *intern.Table // of collections
-	memberCount uint32
-	member      []byte
+	members *intern.Table // of collections
+	member  []byte
+
+	usage   usageMeter
+	moves   map[string]*awaitedMove // by the list that they take from
+	streams map[string]*followedStream
+	entry   entryID // the last that a stream was given
 }
 
 func newMonitorReader(t *trace) *monitorReader {
 	t.clock, t.sized, t.writes, t.lines.longest = &traceClock{remedy: sortCapture}, true, true, maxMonitorLine
-	return &monitorReader{trace: t, members: intern.New(), namespaces: map[string]uint16{}}
+	return &monitorReader{
+		trace: t, members: intern.New(&tap.Tap{}), namespaces: map[string]uint16{},
+		moves: map[string]*awaitedMove{}, streams: map[string]*followedStream{},
+	}
 }
 
 func (m *monitorReader) next() ([]access, error) {

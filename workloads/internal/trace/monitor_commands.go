@@ -6,16 +6,26 @@ import (
 	"slices"
 	"time"
 
+	"github.com/evictbench/evictbench/internal/redis/captured"
 	"github.com/evictbench/evictbench/internal/redis/commands"
+	"github.com/evictbench/evictbench/workloads/internal/intern"
 	"github.com/evictbench/evictbench/workloads/internal/stream"
 )
 
 // interpret turns the command that has been parsed into accesses.
 func (m *monitorReader) interpret(line []byte, now time.Duration) ([]access, error) {
 	name := appendUpper(m.words[0][:0], m.words[0])
+	if m.tap.Detailed {
+		return m.interpretInDetail(line, name, now)
+	}
+	return m.interpretAsStrings(line, name, now)
+}
+
+// interpretAsStrings takes every value for a string.
+func (m *monitorReader) interpretAsStrings(line, name []byte, now time.Duration) ([]access, error) {
 	command, modelled := stream.Modelled[string(name)]
 	if !modelled {
-		if !showsInOtherLines(name) {
+		if !captured.Harmless(string(name)) {
 			m.leaveOut(name, 1)
 		}
 		return nil, nil
@@ -60,16 +70,7 @@ func (m *monitorReader) interpret(line []byte, now time.Duration) ([]access, err
 
 // leaveOutInvalid counts a command that the server refused.
 func (m *monitorReader) leaveOutInvalid(name []byte) {
-	m.leaveOut(append(slices.Clip(name), " (invalid)"...), 1)
-}
-
-// showsInOtherLines knows the commands whose whole effect the capture shows elsewhere.
-func showsInOtherLines(name []byte) bool {
-	switch string(name) {
-	case "SELECT", "MULTI", "EXEC", "EVAL", "EVALSHA", "EVAL_RO", "EVALSHA_RO", "FCALL", "FCALL_RO":
-		return true
-	}
-	return false
+	m.leaveOut(append(slices.Clip(name), captured.Invalid...), 1)
 }
 
 // ttl is not above 0 for a deadline that has passed. It is not valid if the server refuses it.
@@ -106,6 +107,9 @@ func (m *monitorReader) describe(a *access, s *stream.Shape, i int, ttl time.Dur
 		}
 	case s.Value > 0:
 		a.TTL, a.sizing, a.ValueSize = ttl, sizeWhole, uint32(m.sizes[i+s.Value])
+		if m.tap.Detailed && m.spellsInteger(i+s.Value) {
+			a.flags = captured.Integer
+		}
 	default:
 		var size int
 		a.sizing, size = m.edit()
@@ -170,13 +174,12 @@ func (m *monitorReader) newMembers(first, width, offset int) (total int) {
 	m.member = binary.AppendUvarint(m.member[:0], uint64(len(m.words[1]))<<16|uint64(m.db))
 	m.member = append(m.member, m.words[1]...)
 	for i, key := first, len(m.member); i+width <= len(m.words); i += width {
-		if m.memberCount == maxMembers {
+		if m.members.Count() == maxMembers {
 			m.note("Collections stop growing after 3 million members in all.")
 			break
 		}
 		m.member = append(m.member[:key], m.words[i+offset]...)
-		if m.members.ID(m.member, m.memberCount) == m.memberCount {
-			m.memberCount++
+		if next := m.members.Count(); m.members.ID(intern.Text(m.member)) == next {
 			for _, size := range m.sizes[i : i+width] {
 				total += size
 			}

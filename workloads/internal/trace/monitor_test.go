@@ -18,7 +18,8 @@ import (
 func TestACapturesFillsAreFoldedIntoItsReads(t *testing.T) {
 	for _, c := range []struct{ name, script, want string }{
 		{"a fill", "A get k; A set k vvv ex 10; B get k", "fill 0 3B 10s, fill 0 3B 10s"},
-		{"another client's write", "A get k; B set k vvv", "fill 0 3B, set 0 3B"},
+		{"a pool of connections", "A get k; B set k vvv; C expire k 9", "fill 0 3B 9s"},
+		{"another client's write", "A set k v; A get k; B set k vvv", "set 0 1B, fill 0 1B, set 0 3B"},
 		{"a second write", "A get k; A set k v; A set k vv", "fill 0 1B, set 0 2B"},
 		{"a stampede", "A get k; B get k; A set k v; B set k vv", "fill 0 1B, fill 0 2B"},
 		{"a pipeline", "A mget a b; A get c; A set a v; A mset b vv c vvv", "fill 0 1B, fill 1 2B, fill 2 3B"},
@@ -32,7 +33,7 @@ func TestACapturesFillsAreFoldedIntoItsReads(t *testing.T) {
 		{"a sliding TTL", "B set k v ex 5; A get k; A expire k 9", "set 0 1B 5s, fill 0 1B 5s, expire 0 9s"},
 		{"a hash", "A hgetall h; A hset h a 1; A hset h bb 22; A expire h 9", "fill 0 6B 9s"},
 		{"a counter", "B incr n; A get n; A incr n", "update 0 8B, fill 0 8B, update 0 8B"},
-		{"a script", "A eval s 0; lua get k; B eval s 0; lua set k v; A set k vv", "fill 0 2B, set 0 1B"},
+		{"a script", "C set k v; A eval s 0; lua get k; B eval s 0; lua set k vvv; A set k vv", "set 0 1B, fill 0 2B, set 0 3B"},
 		{"a swap", "A get k; A getset k v; A set k vv get", "fill 0 2B, read 0, set 0 1B, read 0, set 0 2B"},
 		{"a relative's size", "A get u:1:x; A get p:1; B set u:2:y vvv ex 7", "fill 0 3B 7s, fill 1 100B, set 2 3B 7s"},
 	} {
@@ -77,7 +78,7 @@ func TestACapturesCommands(t *testing.T) {
 func TestCommandsThatAreLeftOutAreCounted(t *testing.T) {
 	text := captureOf("A ping; A multi; A lpop q; A LPOP q; A exec; A set k v ex 0; A \\x1b\x1b; A get k; A flushall")
 	_, summary := traced(t, text, Options{})
-	want := map[string]int64{"PING": 1, "LPOP": 2, "SET (invalid)": 1, "(other)": 1, "FLUSHALL": 1}
+	want := map[string]int64{"LPOP": 2, "SET (invalid)": 1, "(other)": 1, "FLUSHALL": 1}
 	if !maps.Equal(summary.Unmodelled, want) {
 		t.Errorf("left out %v, want %v", summary.Unmodelled, want)
 	}
@@ -207,7 +208,7 @@ func TestABrokenCaptureIsRefused(t *testing.T) {
 		good + "hello\n" + good:                          `line 3: "hello" is not a line of MONITOR`,
 		"OK\n":                                           "no requests",
 		"NOAUTH Authentication required.\n":              "NOAUTH",
-		captureOf("A ping"):                              "only commands that are not modelled",
+		captureOf("A lpop q"):                            "only commands that are not modelled",
 		"\"OK\"\n\"1.5 [0 A] \\\"get\\\" \\\"k\\\"\"\n":  "line 2: this is MONITOR's output with quotes",
 		captureOf("A get " + strings.Repeat("k", 1<<16)): "line 2: a key is longer",
 	} {

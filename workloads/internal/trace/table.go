@@ -307,6 +307,9 @@ func (r *tableReader) opNamed(name []byte) stream.Op {
 		return stream.Read
 	}
 	if command, ok := stream.Modelled[string(name)]; ok {
+		if command.Op == stream.Update && stream.OnCollection(command.Command) {
+			r.approximate(name)
+		}
 		return command.Op
 	} else if op, ok := tableOps[string(name)]; ok {
 		return op

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/workloads/internal/input"
 	"github.com/evictbench/evictbench/workloads/internal/stream"
 )
@@ -58,14 +59,15 @@ func Open(path string, o Options) (*stream.Stream, error) {
 		return nil, t.fault(0, err)
 	}
 	if t.clock != nil && t.Format != formatMonitor {
-		return stream.New(newSpreader(t), file, o.Requests), nil
+		return stream.New(newSpreader(t), &t.tap, file, o.Requests), nil
 	}
-	return stream.New(t, file, o.Requests), nil
+	return stream.New(t, &t.tap, file, o.Requests), nil
 }
 
 // A trace holds what the readers of all formats share.
 type trace struct {
 	Options
+	tap    tap.Tap
 	path   string
 	reader traceReader
 	lines  *lineReader // nil for a binary format
@@ -156,6 +158,13 @@ func (t *trace) assume(format string, args ...any) { t.note(fmt.Sprintf(format, 
 func (t *trace) note(sentence string) {
 	if !t.beyond && !slices.Contains(t.assumed, sentence) {
 		t.assumed = append(t.assumed, sentence)
+	}
+}
+
+// approximate notes a command whose value counts as a string, though it is none.
+func (t *trace) approximate(name []byte) {
+	if !t.beyond && !slices.Contains(t.tap.Approximated, string(name)) {
+		t.tap.Approximated = append(t.tap.Approximated, string(name))
 	}
 }
 

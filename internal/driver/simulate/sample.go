@@ -1,0 +1,141 @@
+package simulate
+
+import (
+	"context"
+	"math/bits"
+
+	"github.com/evictbench/evictbench/internal/model"
+	"github.com/evictbench/evictbench/internal/tap"
+	"github.com/evictbench/evictbench/reference/cache"
+	"github.com/evictbench/evictbench/workloads"
+)
+
+// mostExactKeys is the most keys that an input may have and not be sampled.
+const mostExactKeys = 1 << 20
+
+// A sample is the keys of a large input that are played.
+type sample struct {
+	roles    []model.Role // by bucket
+	requests int64
+	hotKeys  int64
+	// spool saves parsing the input again. It is nil for a capture, or if there is no temporary folder.
+	spool *spool
+}
+
+// takeSample reads the input twice: to choose the keys, and then to survey it and play the hot ones.
+// The sample has at most sampledKeys, and at least half as many.
+func (r *replayer) takeSample(ctx context.Context, sampledKeys uint32) error {
+	census, counted := new(model.Census), model.Survey{Given: r.input.Given}
+	sieve := tap.NewSieve(func(bucket uint32) bool { return bucket%model.CensusShare == 0 })
+	err := r.each(ctx, &counted, sieve, func(b *model.Batch) error {
+		for i := range b.Requests {
+			census.Add(sieve.Bucket(b.Requests[i].Key))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	const mostShift = 16 // which leaves 16 buckets
+	shift := min(max(bits.Len64(uint64(counted.Summary.Keys)*model.CensusShare/uint64(sampledKeys)), 1), mostShift)
+	r.sample = &sample{roles: census.Choose(uint(shift))}
+	if !isCapture(counted.Summary) {
+		r.sample.spool = newSpool()
+	}
+	hot, reads, err := r.splitInput(ctx)
+	r.setup.Sample = model.Sample{Shift: uint(shift), Hot: hot, Reads: reads}
+	return err
+}
+
+func (r *replayer) splitInput(ctx context.Context) (hot model.Tally, reads int64, err error) {
+	s, sieve, hotPart := r.sample, r.sample.sieve(), &model.Batch{}
+	server := model.NewServer(&r.setup, model.Cell{Variant: model.DefaultVariant(cache.NoEviction.String())}, nil)
+	hotKeys := map[uint32]bool{}
+	err = r.each(ctx, &r.input, sieve, func(b *model.Batch) error {
+		for i := range b.Requests {
+			if request := &b.Requests[i]; request.Op == workloads.Read && request.Time >= r.setup.Warmup {
+				reads++
+				if len(b.Details) > 0 && b.Details[i].Then != nil {
+					reads++
+				}
+			}
+		}
+		s.keep(hotPart, b, sieve, model.Hot)
+		server.Serve(*hotPart)
+		for i := range hotPart.Requests {
+			hotKeys[hotPart.Requests[i].Key] = true
+		}
+		s.keep(b, b, sieve, model.Sampled)
+		s.requests += int64(len(b.Requests))
+		if s.spool == nil {
+			return nil
+		}
+		return s.spool.write(b.Requests)
+	})
+	s.hotKeys = int64(len(hotKeys))
+	return server.Finish(r.input.Duration).Tally, reads, err
+}
+
+// each visits every batch of the input.
+func (r *replayer) each(ctx context.Context, survey *model.Survey, sieve *tap.Sieve, visit func(*model.Batch) error) error {
+	from, err := r.read(survey, sieve)
+	if err != nil {
+		return err
+	}
+	defer from.close() //nolint:errcheck // it was only read
+	for b := newBatch(requestsPerCell); ctx.Err() == nil; {
+		if err := from.next(b); err != nil || len(b.Requests) == 0 {
+			return err
+		}
+		if err := visit(b); err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (s *sample) sieve() *tap.Sieve {
+	return tap.NewSieve(func(bucket uint32) bool { return s.roles[bucket] != model.Skipped })
+}
+
+// keep leaves in a batch those requests of another, or of itself, whose keys have a role.
+func (s *sample) keep(into, from *model.Batch, sieve *tap.Sieve, role model.Role) {
+	requests, details := from.Requests, from.Details
+	into.Requests, into.Details = into.Requests[:0], into.Details[:0]
+	for i := range requests {
+		if key := requests[i].Key; !tap.Dropped(key) && s.roles[sieve.Bucket(key)] == role {
+			into.Requests = append(into.Requests, requests[i])
+			if len(details) > 0 {
+				into.Details = append(into.Details, details[i])
+			}
+		}
+	}
+}
+
+func (r *replayer) readSample() (source, error) {
+	s := r.sample
+	if s.spool != nil {
+		return s.spool.source(), nil
+	}
+	sieve := s.sieve()
+	whole, err := r.read(&r.input, sieve)
+	next := func(b *model.Batch) error {
+		for {
+			if err := whole.next(b); err != nil || len(b.Requests) == 0 {
+				return err
+			}
+			if s.keep(b, b, sieve, model.Sampled); len(b.Requests) > 0 {
+				return nil
+			}
+		}
+	}
+	return source{next, whole.close}, err
+}
+
+// playedRequests is how many requests a cell plays.
+func (r *replayer) playedRequests() int64 {
+	if r.sample != nil {
+		return r.sample.requests
+	}
+	return r.input.Requests
+}

@@ -1,0 +1,69 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/evictbench/evictbench/internal/printable"
+	"github.com/evictbench/evictbench/internal/redis/captured"
+)
+
+const (
+	// mostBlind is the share of the reads whose outcome may be unknown, for the hit ratio to hold within a point.
+	mostBlind = 0.01
+	// mostLeftOut is the share of the requests that may be left out, for the same.
+	mostLeftOut = 0.001
+)
+
+// wipes are the commands of which one is enough to matter.
+var wipes = []string{"FLUSHALL", "FLUSHDB", "SWAPDB"}
+
+// Doubts has a sentence for each reason why playing the input cannot tell what a real server would do.
+func (s *Survey) Doubts() (doubts []string) {
+	if f := s.Findings; f != nil && float64(f.Blind) > mostBlind*float64(f.Reads) {
+		doubts = append(doubts, fmt.Sprintf("This looks like a capture of a warm cache: %.0f%% of its reads are of keys that it has not seen written, "+
+			"and it never shows the size of %.0f%% of its keys. It cannot show what else the server holds, or how long ago a key was last used. "+
+			"If the server was in fact empty at the start, give --cold.", 100*float64(f.Blind)/float64(f.Reads), 100*float64(f.Unwritten)/float64(max(f.Keys, 1))))
+	}
+	var leftOut int64
+	matters, across := false, false
+	for name, count := range s.Summary.Unmodelled {
+		if !strings.HasSuffix(name, captured.Invalid) {
+			leftOut += count
+		}
+		matters, across = matters || slices.Contains(wipes, name), across || strings.HasSuffix(name, captured.AcrossSample)
+	}
+	if matters || float64(leftOut) > mostLeftOut*float64(s.Requests) {
+		doubts = append(doubts, "Commands that matter were left out: "+s.LeftOut()+".")
+	} else {
+		across = false
+	}
+	if across {
+		doubts = append(doubts, "Those that join a key in the sample with one outside it are played with --exact.")
+	}
+	if len(s.Approximated) > 0 {
+		doubts = append(doubts, fmt.Sprintf("What %s writes counts as a string, and its real memory is unknown. Collections are modelled only from a MONITOR capture, and a module's values not at all.",
+			strings.Join(s.Approximated, ", ")))
+	}
+	return doubts
+}
+
+// LeftOut names the commonest few of the commands that were left out.
+func (s *Survey) LeftOut() string {
+	const most = 8
+	counts := s.Summary.Unmodelled
+	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
+	})
+	var parts []string
+	for _, name := range names[:min(len(names), most)] {
+		parts = append(parts, fmt.Sprintf("%s (%s)", name, printable.Count(counts[name])))
+	}
+	if len(names) > most {
+		parts = append(parts, fmt.Sprintf("%d more", len(names)-most))
+	}
+	return strings.Join(parts, ", ")
+}

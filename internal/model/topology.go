@@ -1,0 +1,54 @@
+package model
+
+import (
+	"github.com/evictbench/evictbench/internal/redis/captured"
+	"github.com/evictbench/evictbench/internal/redis/memory"
+)
+
+// overheads are what a server allocates besides keys, as measured with its default settings.
+type overheads struct {
+	connection int64 // one that is in use, with requests of about a kilobyte
+	replica    int64 // a full backlog, and the link to one replica
+	// A cluster's node has its state, two tables for each of its slots, and in older releases links for each key.
+	clusterState, perSlot, perClusterKey int64
+}
+
+var overheadsOf = [...]overheads{
+	memory.Redis88:  {connection: 2800, replica: 1_131_000, clusterState: 1_601_000, perSlot: 150},
+	memory.Redis70:  {connection: 22_700, replica: 1_149_000, clusterState: 773_000, perClusterKey: 16},
+	memory.Redis62:  {connection: 57_800, replica: 1_069_000, clusterState: 658_000, perClusterKey: 42},
+	memory.Valkey91: {connection: 21_600, replica: 10_607_000, clusterState: 1_887_000, perSlot: 220},
+}
+
+// Slots is how many a cluster has.
+const Slots = 16384
+
+// Replicated returns the model of the same server with a replica.
+func (m Model) Replicated() Model {
+	m.Empty += overheadsOf[m.generation].replica
+	return m
+}
+
+// InCluster returns the model of the same server as one of so many primaries.
+func (m Model) InCluster(primaries int) Model {
+	o := overheadsOf[m.generation]
+	m.Empty += o.clusterState + o.perSlot*Slots/int64(primaries)
+	m.perClusterKey, m.Clustered = o.perClusterKey, true
+	return m
+}
+
+// A script takes its text, and about as much again once it is compiled.
+const bytesPerScriptByte = 2
+
+// inUse returns what the server takes with no keys, while a capture's clients use it.
+// Their commands take the place of the usual ones, but for one that MONITOR does not show.
+func (m *Model) inUse(u *captured.Usage) int64 {
+	return m.Empty + int64(u.Commands-u.Keyless+1-usualCommands)*m.perCommand + m.ApartFromRequests(u, 0)
+}
+
+// ApartFromRequests returns what a capture's clients make the server allocate, and
+// one connection that sends only its requests and so many other commands would not.
+func (m *Model) ApartFromRequests(u *captured.Usage, otherCommands int) int64 {
+	connections := int64(max(u.Connections-1, 0)) * overheadsOf[m.generation].connection
+	return int64(u.Keyless-otherCommands)*m.perCommand + connections + u.ScriptBytes*bytesPerScriptByte
+}
