@@ -33,7 +33,7 @@ func (r *runner) wantsRound(p *plan, passed int, took time.Duration) bool {
 	case p.check != nil || p.isAtScale():
 		return false
 	case known: // its entry would be stale
-		return passed < 10*required || passed < 200 && took < time.Second
+		return passed < 10*required || passed < 200 && took < 10*time.Second
 	default:
 		return r.config.Thorough && (passed < 2*required && !p.NeedsSpawn() || passed < 20*required && took < 200*time.Millisecond)
 	}
