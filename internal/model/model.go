@@ -42,7 +42,7 @@ const referenceServer = "evictbench"
 // From Redis 7.0, each command name that has been used keeps a latency
 // histogram. Empty includes those of GET, SET and two for administration.
 const (
-	histogramBytes = 24_688
+	histogramBytes = memory.HistogramBytes
 	usualCommands  = 4
 )
 

@@ -169,7 +169,11 @@ func (a *application) send(ctx context.Context, group []workloads.Request) error
 
 func (a *application) key(r workloads.Request) string {
 	id := strconv.FormatUint(uint64(r.Key), 36)
-	return a.prefix + strings.Repeat("0", max(int(r.KeySize), 12)-len(a.prefix)-len(id)) + id
+	prefix := a.prefix
+	if r.KeySize > 32 { // so that such keys have a pattern of their own
+		prefix += "session:"
+	}
+	return prefix + strings.Repeat("0", max(int(r.KeySize), 12)-len(prefix)-len(id)) + id
 }
 
 // command covers the operations of this program's inputs.

@@ -54,6 +54,7 @@ func scenes() []scene {
 		orm       = scene{input: "orm-busy", path: traces + "orm-busy.txt.zst", rate: 3000, twins: []string{"2mb", "3mb"}}
 		mixed     = scene{input: "mixed", path: own + "mixed.yaml", rate: 1500, twins: []string{"4mb", "7mb"}}
 		pinned    = scene{input: "pinned", path: own + "pinned.yaml", rate: 1500, twins: []string{"5mb", "8mb"}}
+		sessions  = scene{input: "sessions", path: own + "sessions.yaml", rate: 1500, twins: []string{"5mb", "9mb"}}
 		overwrite = scene{input: "overwrites", path: own + "overwrites.yaml", rate: 3000, twins: []string{"12mb", "24mb", "36mb"}}
 	)
 	on := func(s scene, server, policy, maxmemory string) scene {
@@ -72,6 +73,7 @@ func scenes() []scene {
 		on(orm, "redis-7.0", "allkeys-lru", "0"),
 		on(mixed, "redis-8.8", "volatile-lru", "0"),
 		on(mixed, "valkey-9.1", "allkeys-lru", "0"),
+		on(sessions, "redis-8.8", "allkeys-lru", "0"),
 		on(pinned, "valkey-9.1", "volatile-lru", "0"),
 		on(pinned, "redis-8.8", "volatile-random", "10mb"),
 		on(overwrite, "redis-8.8", "allkeys-lru", "48mb"),

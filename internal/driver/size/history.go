@@ -7,7 +7,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/evictbench/evictbench/internal/sample"
-	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/reference/cache"
 )
 
@@ -40,17 +39,25 @@ func binStart(bin int) float64 {
 // uses are told apart by what they show of the command.
 type uses struct {
 	unchanged float64 // the deadline and size are as they were, so it was read
-	changed   float64 // one of them is not, so it was written
+	changed   float64 // one of them is not, so it was written or renewed
+	paired    float64 // the same, where that is so of nearly every use of its pattern, as for sessions
 	unclear   float64 // the size is as it was, and there is no deadline to go by
 }
 
 func (u *uses) add(more uses, times float64) {
 	u.unchanged += more.unchanged * times
 	u.changed += more.changed * times
+	u.paired += more.paired * times
 	u.unclear += more.unclear * times
 }
 
-func (u uses) total() float64 { return u.unchanged + u.changed + u.unclear }
+// Plus makes uses a keypattern.Sum.
+func (u uses) Plus(more uses) uses {
+	u.add(more, 1)
+	return u
+}
+
+func (u uses) total() float64 { return u.unchanged + u.changed + u.paired + u.unclear }
 
 // A bin is the keys of one idle time, and the uses of keys that had rested for so long. All are scaled up to the whole node.
 type bin struct {
@@ -101,13 +108,26 @@ func cost(k *sample.Key) float64 {
 	return float64(k.Bytes) + place
 }
 
-func (w *window) addSample(keys []*sample.Key, policy cache.Policy, info target.Info) {
-	memory, _ := info.Memory()
+// weight is how many live keys one of the sample stands for. INFO also counts those that have expired, which a sample never has.
+func (n *node) weight(k *sample.Key) float64 {
+	stale, _ := n.info.Float("expired_stale_perc")
+	if db := k.DB; db.Complete || db.Keys == nil || db.Expires == nil || *db.Keys == 0 {
+		return k.Weight()
+	}
+	return k.Weight() * (1 - min(stale, 50)/100*float64(*k.DB.Expires)/float64(*k.DB.Keys))
+}
+
+func (w *window) addSample(keys []*sample.Key, n *node) {
+	policy := n.policy
+	memory, _ := n.info.Memory()
 	w.rounds++
-	w.used += float64(memory.Used)
-	w.fixed += float64(fixedMemory(info))
+	w.used += float64(memory.Used - n.ownBytes())
+	w.fixed += float64(n.fixedMemory())
 	for _, k := range keys {
-		group, weight := w.groupOf(k), k.Weight()
+		group, weight := w.groupOf(k), n.weight(k)
+		if !isRandom(policy) { // expired keys that are yet to be reclaimed have rested longest, and go first
+			w.used -= (k.Weight() - weight) * cost(k)
+		}
 		if pinned(k, policy) {
 			group.pinnedKeys += weight
 			group.pinnedBytes += weight * cost(k)
@@ -168,6 +188,7 @@ func (n *node) addUses(earlier, later []*sample.Key, from, to *window) {
 	// clockNoise is how far an idle time can stray from the true one.
 	const clockNoise = 1.15
 	var keys, keySeconds float64
+	var used []int
 	for i, was := range earlier {
 		is := later[i]
 		between := is.ReadAt - was.ReadAt
@@ -175,24 +196,56 @@ func (n *node) addUses(earlier, later []*sample.Key, from, to *window) {
 			continue
 		}
 		keys, keySeconds = keys+was.Weight(), keySeconds+was.Weight()*between
-		rested := float64(was.Idle) + between
-		if is.Gone || pinned(was, n.policy) || rested-float64(is.Idle) < clockNoise {
-			continue
+		if !is.Gone && !pinned(was, n.policy) && float64(was.Idle)+between-float64(is.Idle) >= clockNoise {
+			used = append(used, i)
+			n.habits.At(was.Name).add(useOf(was, is), 1)
 		}
-		n.sampledUses++
+	}
+	if keys > 0 {
+		n.watchedSeconds += keySeconds / keys
+	}
+	n.sampledUses += int64(len(used))
+	alwaysChanged := n.alwaysChanged()
+	for _, i := range used {
+		was, is := earlier[i], later[i]
+		between := is.ReadAt - was.ReadAt
 		// Only the last use shows. Under LRU the first is the one that can miss, and it is
 		// as far from the start, on average, as the last is from the end.
 		late := min(float64(is.Idle)/between, 1)
 		if isRandom(n.policy) {
 			late = 1 - late
 		}
-		use := useOf(was, is)
-		from.groupOf(was).at(binOf(float64(was.Idle))).uses.add(use, was.Weight()*(1-late))
-		to.groupOf(was).at(binOf(rested)).uses.add(use, was.Weight()*late)
+		use, weight := useOf(was, is), n.weight(was)*(1-spared(was, between))
+		if alwaysChanged(was.Name) {
+			use.paired, use.changed = use.changed, 0
+		}
+		from.groupOf(was).at(binOf(float64(was.Idle))).uses.add(use, weight*(1-late))
+		to.groupOf(was).at(binOf(float64(was.Idle)+between)).uses.add(use, weight*late)
 	}
-	if keys > 0 {
-		n.watchedSeconds += keySeconds / keys
+}
+
+// alwaysChanged tells the keys whose pattern has so far been changed by nearly every use.
+func (n *node) alwaysChanged() func(name string) bool {
+	const nearlyAll = 0.85
+	patterns, grouping := n.habits.Settle()
+	always := map[string]bool{}
+	for _, p := range patterns {
+		always[p.Pattern] = p.Sum.changed > nearlyAll*(p.Sum.changed+p.Sum.unchanged) && p.Sum.changed > p.Sum.unclear
 	}
+	return func(name string) bool { return always[grouping.Pattern(name)] }
+}
+
+// spared is the part of an extra miss that its refill wins back. The new deadline is later than
+// the old by the share of its TTL that the key had used up, so the key expires that much less
+// often. An expiry would have cost a miss only if the reads around it were close enough for the
+// smaller cache to hit, which for a key that is read at random and about once in its life is 1 in 4.
+func spared(was *sample.Key, between float64) float64 {
+	const closeEnough = 0.25
+	if !was.Timed {
+		return 0
+	}
+	rested := float64(was.Idle) + between/2
+	return closeEnough * min(rested/(float64(was.Idle)+max(was.TTL(), 1)), 1)
 }
 
 func useOf(was, is *sample.Key) uses {

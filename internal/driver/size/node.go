@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evictbench/evictbench/internal/keypattern"
 	"github.com/evictbench/evictbench/internal/printable"
 	"github.com/evictbench/evictbench/internal/sample"
 	"github.com/evictbench/evictbench/internal/stats"
@@ -24,6 +25,8 @@ type node struct {
 	roundSeconds, watchedSeconds float64
 	sampledUses                  int64
 	keys                         []*sample.Key // the last sample
+	slotBytes                    int64
+	habits                       keypattern.Tally[uses]
 	warnings                     []string
 }
 
@@ -69,10 +72,10 @@ func (n *node) forecast(limit int64) forecast {
 	}
 	lost, life, fits := n.lostAt(limit, noGroup, 0)
 	switch {
-	case !fits && n.policy.Volatile() && limit > fixedMemory(n.info):
+	case !fits && n.policy.Volatile() && limit > n.fixedMemory():
 		return forecast{unknown: "the keys with no TTL would fill it, and writes would be refused"}
 	case !fits:
-		return forecast{unknown: fmt.Sprintf("the server needs %s with no keys", printable.Mebibytes(fixedMemory(n.info)))}
+		return forecast{unknown: fmt.Sprintf("the server needs %s with no keys", printable.Mebibytes(n.fixedMemory()))}
 	case life < n.roundSeconds:
 		return forecast{unknown: fmt.Sprintf("an unused key would live for under %s, which is too short to see", printable.Span(n.roundSeconds))}
 	}
@@ -88,8 +91,8 @@ func (n *node) forecast(limit int64) forecast {
 			f.fewest, f.most = min(f.fewest, fewest), max(f.most, most)
 		}
 	}
-	// A refill gives a key a new deadline, which can spare a miss that it has today, and a renewal need not follow a read.
-	f.fewest = max(f.fewest-float64(n.traffic.expired+n.traffic.renewals)/n.traffic.seconds, 0)
+	// A refill gives a key a new deadline, which can spare more of today's misses than is allowed for.
+	f.fewest = max(f.fewest-min(float64(n.traffic.expired)/n.traffic.seconds, f.misses)/8, 0)
 	return f
 }
 
@@ -130,19 +133,18 @@ func (n *node) variance(limit int64, lost uses) float64 {
 	return (sum*(groups-1)/groups + oneUse*oneUse) * (1 - float64(len(n.keys))/all)
 }
 
-// readsAmong leaves out the overwrites, which miss nothing. INFO gives their share
-// of all uses, and the keys show bounds for that among the uses that are lost. At most,
-// each write follows a read of its key, as a session's does, and so all are misses.
+// readsAmong leaves out the overwrites and renewals, which miss nothing. A use that changed its key is
+// one, unless the key's pattern is always changed and there are reads enough to go with that. INFO
+// gives their share of the uses that show nothing. At most, each follows a read, and so all are misses.
 func (n *node) readsAmong(lost uses) (likely, fewest, most float64) {
-	all, overwrites, hits := lost.total(), n.traffic.overwrites(), float64(n.traffic.hits)
-	if all == 0 || overwrites == 0 {
+	all, overwrites, hits := lost.total(), n.traffic.overwrites(), max(float64(n.traffic.hits), 0)
+	changes := max(overwrites, float64(n.traffic.renewals))
+	if all == 0 || changes == 0 {
 		return all, all, all
 	}
-	written := lost.changed * overwrites / (overwrites + float64(n.traffic.renewals))
-	blind := min(max(all*overwrites/(overwrites+max(hits, 0)), written), lost.changed+lost.unclear)
-	// Keys that are hardly ever read without a write, though there are reads enough for them, are read and written back.
-	if lost.changed > 0.85*all && hits > 0.8*overwrites {
-		return all, all - blind, all
+	blind := min(max(all*overwrites/(overwrites+hits+1)-lost.paired, lost.changed), lost.changed+lost.unclear)
+	if hits > 0.8*changes {
+		return all - blind, all - blind - lost.paired*overwrites/changes, all
 	}
-	return all - blind, all - blind, all
+	return all - blind - lost.paired*(1-hits/changes), all - blind - lost.paired, all
 }

@@ -128,7 +128,7 @@ func watchAll(ctx context.Context, t *target.Target, config Config) ([]*node, er
 	nodes := make([]*node, len(primaries))
 	for i, primary := range primaries {
 		watches.Go(func() (err error) {
-			nodes[i], err = watchNode(watching, t, primary.Addr, config)
+			nodes[i], err = watchNode(watching, t, primary.Addr, len(primaries), config)
 			if _, blocked := errors.AsType[obstacle](err); err != nil && !blocked && len(primaries) > 1 {
 				return fmt.Errorf("%s: %w", primary.Addr, err)
 			}

@@ -47,12 +47,3 @@ func (t traffic) reads() int64 { return t.hits + t.misses }
 
 // overwrites are the writes to a key that was there: uses, but no reads.
 func (t traffic) overwrites() float64 { return float64(max(t.writes-max(t.made, 0), 0)) }
-
-// fixedMemory is what counts against the limit however few keys there are.
-func fixedMemory(info target.Info) (bytes int64) {
-	for _, field := range []string{"used_memory_startup", "mem_clients_normal", "mem_cluster_links", "used_memory_scripts", "mem_aof_buffer"} {
-		bytes += info.Amount(field)
-	}
-	bytes += info.Amount("mem_replication_backlog") + info.Amount("mem_clients_slaves")
-	return bytes - info.Amount("mem_not_counted_for_evict")
-}

@@ -38,13 +38,14 @@ type watch struct {
 	window   *window
 }
 
-func watchNode(ctx context.Context, t *target.Target, addr string, config Config) (*node, error) {
+func watchNode(ctx context.Context, t *target.Target, addr string, primaries int, config Config) (*node, error) {
 	w := &watch{Config: config, node: &node{addr: addr, samples: config.Samples}, stable: !t.Cluster()}
 	w.sampler = sample.New(t, sample.Config{Rate: config.Rate, Seed: config.Seed, Warn: func(_ *sample.Node, warning string) { w.warn(warning) }})
 	defer w.sampler.Close()
 	if err := w.open(ctx, addr); err != nil {
 		return nil, err
 	}
+	w.slotBytes = slotBytes(w.node, primaries)
 	count, err := w.pilot(ctx)
 	if err != nil {
 		return nil, err
@@ -145,7 +146,7 @@ func (w *watch) pilot(ctx context.Context) (int, error) {
 		}
 	}
 	first := &window{}
-	first.addSample(keys, w.policy, w.info)
+	first.addSample(keys, w.node)
 	seconds := min(w.Duration.Seconds()/3.2, float64(min(w.info.Keys(), mostKeys))/keysPerSecond)
 	sizes := w.Sizes
 	if len(sizes) == 0 {
@@ -197,7 +198,7 @@ func (w *watch) round(ctx context.Context, count int) error {
 	if err := w.failure(); err != nil {
 		return err
 	}
-	now.addSample(keys, w.policy, w.info)
+	now.addSample(keys, w.node)
 	w.addUses(w.previous, later, earlier, now)
 	w.previous, w.window = keys, now
 	return nil

@@ -52,9 +52,6 @@ func (d deployment) words(s *record.Sizing) (text []string) {
 	if d.sum(func(n *node) float64 { return n.traffic.overwrites() }) > 0.02*d.sum(func(n *node) float64 { return float64(n.traffic.hits) }) {
 		text = append(text, "An overwrite is no miss. The low end of each range is for an application that reads each key before it writes it.")
 	}
-	if d.sum(func(n *node) float64 { return float64(n.traffic.expired+n.traffic.renewals) / n.traffic.seconds }) > 0.02*d.readsPerSecond() {
-		text = append(text, "Many keys expire or are renewed, which widens the ranges. On such traffic the figures have been up to 9 points too low.")
-	}
 	return append(text, fmt.Sprintf("This holds for the traffic of these %s, from an application that fills a key after a miss. "+
 		"It knows nothing of a nightly job or a busier hour.", strings.Replace(printable.Span(s.Seconds), " s", " seconds", 1)))
 }

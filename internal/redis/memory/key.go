@@ -27,6 +27,8 @@ type Build struct {
 const (
 	// ReferenceEmpty is the used_memory of the reference with no keys, as measured on Redis 8.8.
 	ReferenceEmpty = 774_144
+	// HistogramBytes is what each command name in use takes from Redis 7.0, for its latencies.
+	HistogramBytes = 24_688
 	// DeadlineBytes is a deadline inside the object of a key or a field.
 	DeadlineBytes = 8
 
