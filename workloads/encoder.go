@@ -1,9 +1,9 @@
 package workloads
 
 import (
+	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
@@ -16,6 +16,10 @@ type Command struct {
 	Name string // such as GET; several commands may share one
 	Read bool   // a null or empty reply is a miss
 	Keys int    // how many keys it names
+	// Replies is 1, or more for a transaction, whose name is MULTI.
+	Replies  int
+	ReadOnly bool // a replica can serve it
+	Script   bool // it runs a script, which can reach any key
 }
 
 // An Encoder writes calls as commands, with every key under one prefix. It is
@@ -31,9 +35,9 @@ type form struct {
 	*command
 	timed, untimed plan
 	keyHead        string // a key up to its number
-	keyLength      string // the RESP header of a key; empty in a replay, where it varies
-	digits         int
-	store          int // the command that fills
+	digits         int    // of that number; 0 in a replay, where it varies
+	tagDigits      int    // how many of the last digits are a hash tag, or 0
+	store          int    // the command that fills
 }
 
 type plan struct {
@@ -51,14 +55,35 @@ type step struct {
 }
 
 // Encoder returns the encoder of the workload's calls.
-func (w *Workload) Encoder(prefix string) *Encoder {
+func (w *Workload) Encoder(prefix string) *Encoder { return w.encoder(prefix, false) }
+
+// ClusterEncoder is Encoder for a cluster. Where a group has a command of several keys, the last
+// digits of its keys are a hash tag, and a command's further keys are moved to the tag of its first.
+func (w *Workload) ClusterEncoder(prefix string) *Encoder { return w.encoder(prefix, true) }
+
+func (w *Workload) encoder(prefix string, cluster bool) *Encoder {
+	const mostTagDigits = 3
 	e := newEncoder(prefix)
 	for _, c := range w.commands {
 		f := form{command: c, keyHead: c.group.keyHead(prefix), digits: c.group.keyDigits(), store: c.group.store.index}
-		f.keyLength = string(resp.AppendHeader(nil, resp.Bulk, int64(len(f.keyHead)+f.digits)))
+		if cluster && slices.ContainsFunc(c.group.commands, func(c *command) bool { return c.keys > 1 || c.suffixed }) {
+			f.tagDigits = max(min(f.digits-1, mostTagDigits), 1)
+		}
 		e.add(f)
 	}
 	return e
+}
+
+// Scripts returns the text of those that the server must have loaded, for EVALSHA.
+func (e *Encoder) Scripts() (texts []string) {
+	for _, f := range e.forms {
+		for _, c := range f.plain() {
+			if c.script != nil && c.script.load != "" && !slices.Contains(texts, c.script.load) {
+				texts = append(texts, c.script.load)
+			}
+		}
+	}
+	return texts
 }
 
 // ReplayEncoder returns the encoder of the calls that [Request.Call] makes. A
@@ -83,7 +108,7 @@ func ReplayEncoder(prefix string) *Encoder {
 const defaultStore = "SET $key $value PX $ttl_ms"
 
 func builtIn(template string) *command {
-	c, err := parseCommand(template)
+	c, err := parseCommand(template, nil)
 	if err != nil {
 		panic(err)
 	}
@@ -107,21 +132,57 @@ func (e *Encoder) add(f form) {
 }
 
 func (f *form) plan(args []arg) plan {
-	p := plan{args: args, tail: resp.AppendHeader(nil, resp.Array, int64(len(args)))}
+	p := plan{args: args}
+	if f.parts == nil {
+		p.tail = resp.AppendHeader(nil, resp.Array, int64(len(args)))
+	}
 	for _, a := range args {
-		switch a.kind {
-		case literalArg:
+		switch {
+		case a.kind == startArg:
+			p.tail = resp.AppendHeader(p.tail, resp.Array, int64(a.n))
+			continue
+		case a.kind == literalArg:
 			p.tail = resp.AppendBulk(p.tail, a.text)
 			continue
-		case keyArg:
-			p.tail = append(p.tail, f.keyLength+f.keyHead...)
+		case a.kind == keyArg && f.digits > 0:
+			length := len(f.appendNumber([]byte(f.keyHead), 0)) + len(a.suffix)
+			p.tail = append(resp.AppendHeader(p.tail, resp.Bulk, int64(length)), f.keyHead...)
 		}
-		p.steps, p.tail = append(p.steps, step{p.tail, a}), []byte("\r\n")
+		p.steps, p.tail = append(p.steps, step{p.tail, a}), []byte(a.suffix+"\r\n")
 	}
-	if len(p.steps) == 1 && p.steps[0].arg.kind == keyArg && f.keyLength != "" {
+	if len(p.steps) == 1 && p.steps[0].arg.kind == keyArg && f.digits > 0 && f.tagDigits == 0 {
 		p.whole = append(appendPadded(slices.Clone(p.steps[0].fixed), 0, f.digits), p.tail...)
 	}
 	return p
+}
+
+// tags is how many hash tags the keys have.
+func (f *form) tags() uint64 { return uint64(math.Pow10(min(f.tagDigits, f.digits-1))) }
+
+func (f *form) appendNumber(dst []byte, key uint64) []byte {
+	if f.tagDigits == 0 {
+		return appendPadded(dst, key, f.digits)
+	}
+	tags := f.tags()
+	dst = append(appendPadded(dst, key/tags, max(f.digits-f.tagDigits, 1)), '{')
+	return append(appendPadded(dst, key%tags, f.tagDigits), '}')
+}
+
+// turnTo makes a call stand for one of its keys, given the call as it was at first.
+func (f *form) turnTo(key *arg, call, first *Call) {
+	if !key.further {
+		call.Key, call.ValueSize, call.TTL = first.Key, first.ValueSize, first.TTL
+		return
+	}
+	f.group.advance(call)
+	if f.tagDigits > 0 {
+		tags := f.tags()
+		call.Key += first.Key%tags - call.Key%tags
+		if call.Key > f.group.pattern.highest() {
+			call.Key -= tags
+		}
+		call.ValueSize, call.TTL = f.group.item(call.Key)
+	}
 }
 
 func (f *form) planFor(call *Call) *plan {
@@ -135,7 +196,11 @@ func (f *form) planFor(call *Call) *plan {
 func (e *Encoder) Commands() []Command {
 	commands := make([]Command, len(e.forms))
 	for i, f := range e.forms {
-		commands[i] = Command{Name: f.name, Read: f.op == Read, Keys: f.keys}
+		commands[i] = Command{Name: f.name, Read: f.op == Read, Keys: f.keys, Replies: 1, ReadOnly: f.readOnly}
+		commands[i].Script = slices.ContainsFunc(f.plain(), func(c *command) bool { return c.script != nil })
+		if f.parts != nil {
+			commands[i].Replies = len(f.parts) + 2 // and MULTI and EXEC
+		}
 	}
 	return commands
 }
@@ -159,7 +224,7 @@ func (e *Encoder) Append(dst []byte, call Call) []byte {
 }
 
 func (e *Encoder) appendSteps(dst []byte, f *form, p *plan, call *Call) []byte {
-	keys, numbers := 0, ^stream.StateOf(call).Rand
+	first, numbers := *call, ^stream.StateOf(call).Rand
 	for i := range p.steps {
 		s := &p.steps[i]
 		dst = append(dst, s.fixed...)
@@ -171,39 +236,34 @@ func (e *Encoder) appendSteps(dst []byte, f *form, p *plan, call *Call) []byte {
 			digits := strconv.AppendUint(buffer[:0], s.arg.number(call, &numbers), 10)
 			dst = resp.AppendHeader(dst, resp.Bulk, int64(len(s.arg.lead())+len(digits)))
 			dst = append(append(dst, s.arg.lead()...), digits...)
-		case f.keyLength == "":
+		case f.digits == 0:
 			dst = resp.AppendHeader(dst, resp.Bulk, int64(len(e.prefix)+e.replayDigits(call)))
 			dst = e.AppendKey(dst, *call)
 		default:
-			keys++
-			if keys > 1 {
-				f.group.advance(call)
-			}
-			dst = appendPadded(dst, call.Key, f.digits)
+			f.turnTo(&s.arg, call, &first)
+			dst = f.appendNumber(dst, call.Key)
 		}
 	}
 	return append(dst, p.tail...)
 }
 
-// Args returns the call as words, for a client library.
+// Args returns the call as words, for a client library. A transaction's commands follow one another.
 func (e *Encoder) Args(call Call) []string {
 	f := &e.forms[call.Command]
-	p, keys, numbers := f.planFor(&call), 0, ^stream.StateOf(&call).Rand
-	words := make([]string, len(p.args))
-	for i, a := range p.args {
+	p, first, numbers := f.planFor(&call), call, ^stream.StateOf(&call).Rand
+	words := make([]string, 0, len(p.args))
+	for _, a := range p.args {
 		switch a.kind {
+		case startArg:
 		case literalArg:
-			words[i] = a.text
+			words = append(words, a.text)
 		case keyArg:
-			keys++
-			if keys > 1 {
-				f.group.advance(&call)
-			}
-			words[i] = string(e.AppendKey(nil, call))
+			f.turnTo(&a, &call, &first)
+			words = append(words, string(e.AppendKey(nil, call))+a.suffix)
 		case valueArg:
-			words[i] = string(e.appendValue(nil, &call))
+			words = append(words, string(e.appendValue(nil, &call)))
 		default:
-			words[i] = a.lead() + strconv.FormatUint(a.number(&call, &numbers), 10)
+			words = append(words, a.lead()+strconv.FormatUint(a.number(&call, &numbers), 10))
 		}
 	}
 	return words
@@ -211,8 +271,8 @@ func (e *Encoder) Args(call Call) []string {
 
 // AppendKey appends the name of the call's first key, which picks its cluster slot.
 func (e *Encoder) AppendKey(dst []byte, call Call) []byte {
-	if f := &e.forms[call.Command]; f.keyLength != "" {
-		return appendPadded(append(dst, f.keyHead...), call.Key, f.digits)
+	if f := &e.forms[call.Command]; f.digits > 0 {
+		return f.appendNumber(append(dst, f.keyHead...), call.Key)
 	}
 	return appendPadded(append(dst, e.prefix...), call.Key, e.replayDigits(&call))
 }
@@ -246,36 +306,4 @@ func (a *arg) number(call *Call, r *draw.Rand) uint64 {
 	default:
 		return r.Below(a.n)
 	}
-}
-
-// keyHead returns what comes before the number in the group's key names.
-func (g *group) keyHead(prefix string) string {
-	head := prefix + g.name + ":"
-	return head + strings.Repeat("0", max(g.keySize-len(head)-g.keyDigits(), 0))
-}
-
-func (g *group) keyDigits() int { return countDigits(g.pattern.highest()) }
-
-func countDigits(n uint64) int {
-	digits := 1
-	for ; n >= 10; n /= 10 {
-		digits++
-	}
-	return digits
-}
-
-// putDigits writes n over the zeros that dst ends with.
-func putDigits(dst []byte, n uint64) {
-	for i := len(dst) - 1; n > 0; i-- {
-		dst[i], n = byte('0'+n%10), n/10
-	}
-}
-
-func appendPadded(dst []byte, n uint64, width int) []byte {
-	start := len(dst)
-	dst = append(dst, make([]byte, width)...)
-	for i := len(dst) - 1; i >= start; i-- {
-		dst[i], n = byte('0'+n%10), n/10
-	}
-	return dst
 }

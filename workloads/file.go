@@ -21,7 +21,7 @@ var groupName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}$`)
 // parseWorkload reads the file format that docs/workloads.md describes.
 func parseWorkload(name, text string) (*Workload, error) {
 	d, root := openDocument(name, text)
-	top := d.fields(root, "name", "description", "rate", "requests", "warmup", "groups")
+	top := d.fields(root, "name", "description", "rate", "requests", "warmup", "scripts", "groups")
 	w := &Workload{
 		Name:        d.text(top["name"], name),
 		Description: d.text(top["description"], ""),
@@ -29,6 +29,12 @@ func parseWorkload(name, text string) (*Workload, error) {
 		Requests:    int64(d.count(top["requests"], defaultRequests, 1e15)),
 		Warmup:      time.Duration(d.amount(top["warmup"], "0", input.ParseMillis)) * time.Millisecond,
 		timed:       top["rate"].node != nil,
+	}
+	d.scripts = map[string]string{}
+	if top["scripts"].node != nil {
+		for _, entry := range d.entries(top["scripts"]) {
+			d.scripts[entry.name] = d.text(entry, "")
+		}
 	}
 	d.require(top["groups"], "a workload")
 	items := d.list(top["groups"])
@@ -109,7 +115,7 @@ func (d *document) commands(g *group, f field) {
 }
 
 func (d *document) command(g *group, template string, line int) *command {
-	c, err := parseCommand(template)
+	c, err := parseCommand(template, d.scripts)
 	switch {
 	case err != nil:
 		d.failf(line, "%w", err)
@@ -136,7 +142,7 @@ func (d *document) checkGroup(g *group, f map[string]field) {
 	}
 	stores := g.usesStore()
 	if stores && f["store"].node == nil {
-		if i := slices.IndexFunc(g.commands, func(c *command) bool { return c.collection }); i >= 0 {
+		if i := slices.IndexFunc(g.commands, func(c *command) bool { return c.collection && (!c.suffixed || c.parts != nil) }); i >= 0 {
 			d.failf(f["commands"].line, "%s fails on the strings that a preload or a fill writes: set store, such as store: HSET $key field $value", g.commands[i].name)
 		}
 	}

@@ -19,9 +19,12 @@ func (w *Workload) Stream(seed uint64) *Stream {
 		w: w, calls: w.Generator(seed, 0, 1), left: w.Requests, clock: stream.NewMetronome(w.Rate),
 		preload: w.groups, ids: intern.New(t), unmodelled: map[string]int64{},
 	}
-	for _, c := range w.commands {
-		if c.op == Update && c.weight > 0 && stream.OnCollection(stream.Modelled[c.name].Command) && !slices.Contains(t.Approximated, c.name) {
-			t.Approximated = append(t.Approximated, c.name)
+	for _, whole := range w.commands {
+		for _, c := range whole.plain() {
+			used := whole.weight > 0 || whole == c.group.store && c.group.usesStore()
+			if used && c.op == Update && stream.OnCollection(stream.Modelled[c.name].Command) && !slices.Contains(t.Approximated, c.name) {
+				t.Approximated = append(t.Approximated, c.name)
+			}
 		}
 	}
 	for _, g := range w.groups {
@@ -81,6 +84,16 @@ func (s *generated) next() (Call, bool) {
 // expand appends the requests that a call stands for.
 func (s *generated) expand(call *Call, now time.Duration) {
 	c := s.w.commands[call.Command]
+	if c.parts == nil {
+		s.expandPlain(c, call, now)
+	}
+	for _, part := range c.parts {
+		own := *call
+		s.expandPlain(part, &own, now)
+	}
+}
+
+func (s *generated) expandPlain(c *command, call *Call, now time.Duration) {
 	if len(c.effects) == 0 {
 		s.unmodelled[c.name]++
 		return

@@ -27,6 +27,10 @@ type command struct {
 	args       []arg
 	untimed    []arg // for a key with no TTL; nil if the command has no such form
 	effects    []effect
+	readOnly   bool       // a replica can serve it
+	suffixed   bool       // one of its keys has a suffix
+	script     *script    // nil unless it runs one
+	parts      []*command // of a transaction
 
 	index  int
 	group  *group
@@ -43,6 +47,7 @@ const (
 	secondsArg
 	millisArg
 	randArg
+	startArg // no word, but the start of a transaction's next command, which has n words
 )
 
 // An arg is one word of a template.
@@ -50,6 +55,9 @@ type arg struct {
 	kind argKind
 	text string // the word, or what comes before $rand
 	n    uint64 // the bound of $rand
+	// A key is the call's own, with any suffix after its name, unless it is a further one, which is drawn.
+	suffix  string
+	further bool
 }
 
 var (
@@ -62,6 +70,9 @@ var (
 func parseArg(word string) (arg, error) {
 	if kind, ok := placeholders[word]; ok {
 		return arg{kind: kind, text: word}, nil
+	}
+	if suffix, isKey := strings.CutPrefix(word, "$key:"); isKey && !strings.ContainsAny(suffix, "${}") {
+		return arg{kind: keyArg, text: word, suffix: ":" + suffix}, nil
 	}
 	a := arg{text: word}
 	if match := randWord.FindStringSubmatch(word); match != nil {
@@ -76,23 +87,33 @@ func parseArg(word string) (arg, error) {
 
 func (a arg) isTTL() bool { return a.kind == secondsArg || a.kind == millisArg }
 
-// parseCommand refuses a template that could touch a key other than $key.
-func parseCommand(template string) (*command, error) {
+// parseCommand refuses a template that could touch a key other than $key, unless through a script.
+func parseCommand(template string, scripts map[string]string) (*command, error) {
+	if first, _, _ := strings.Cut(template, ";"); strings.EqualFold(strings.TrimSpace(first), "MULTI") {
+		return parseTransaction(template, scripts)
+	}
 	words, err := resp.SplitWords(template)
 	if err != nil {
 		return nil, err
 	}
+	return parseWords(words, scripts)
+}
+
+func parseWords(words []string, scripts map[string]string) (_ *command, err error) {
 	if len(words) == 0 || len(words) > maxTemplateWords {
 		return nil, fmt.Errorf("a command has 1 to %d words", maxTemplateWords)
 	}
 	words[0] = strings.ToUpper(words[0])
 	row := commands.Find(words)
 	if !suitsTemplates(row) {
-		return nil, fmt.Errorf("%s is not allowed: a workload may use only data commands that touch nothing but the keys that they name", input.Show(words[0]))
+		return nil, fmt.Errorf("%s is not allowed: a workload may use only scripts, MULTI; ...; EXEC, and data commands that touch nothing but the keys that they name", input.Show(words[0]))
 	}
 	c := &command{name: words[0], collection: slices.Contains(collectionGroups, row.Group), op: stream.Unmodelled, args: make([]arg, len(words))}
+	c.readOnly = row.Is(commands.Reads)
 	for i, word := range words {
-		if c.args[i], err = parseArg(word); err != nil {
+		if i == 1 && row.Is(commands.Script) {
+			c.script, c.args[i].text = scriptOf(c.name, word, scripts)
+		} else if c.args[i], err = parseArg(word); err != nil {
 			return nil, err
 		}
 	}
@@ -109,11 +130,18 @@ func parseCommand(template string) (*command, error) {
 	}
 	c.untimed = withoutTTL(c.args, s)
 	c.creates = slices.Contains(s.Ops, Write) || slices.Contains(s.Ops, Add)
-	return c, c.setEffects(s, keys)
+	err = c.setEffects(s, keys)
+	if c.suffixed { // a stream numbers only the keys themselves
+		c.effects, c.creates = nil, false
+	}
+	return c, err
 }
 
-// suitsTemplates rules out what can reach other keys or databases, such as scripts, SORT and COPY, and what blocks.
+// suitsTemplates rules out what can reach other keys or databases, such as SORT and COPY, and what blocks.
 func suitsTemplates(row *commands.Command) bool {
+	if row != nil && row.Is(commands.Script) {
+		return true
+	}
 	if row == nil || !row.Is(commands.Confined) || row.Is(commands.Blocks|commands.CrossesDB) {
 		return false
 	}
@@ -125,8 +153,8 @@ var collectionGroups = strings.Fields("hash list set sorted-set stream geo hyper
 
 func (c *command) checkKeys(layout commands.Layout, keys []int) error {
 	if at := layout.Count; at > 0 {
-		count, _ := strconv.ParseUint(c.args[at].text, 10, 24)
-		if c.args[at].kind != literalArg || count < 1 || int(count)*layout.Step >= len(c.args)-at {
+		count, err := strconv.ParseUint(c.args[at].text, 10, 24)
+		if err != nil || c.args[at].kind != literalArg || count < 1 && c.script == nil || int(count)*layout.Step >= len(c.args)-at {
 			return fmt.Errorf("argument %d of %s must be the number of keys that follow it", at, c.name)
 		}
 	}
@@ -134,11 +162,17 @@ func (c *command) checkKeys(layout commands.Layout, keys []int) error {
 		switch isKey, a := slices.Contains(keys, i), c.args[i]; {
 		case isKey && a.kind != keyArg:
 			return fmt.Errorf("argument %d of %s is a key, so it must be $key, not %s: a workload touches only its own keys", i, c.name, input.Show(a.text))
+		case isKey && a.suffix != "":
+			c.suffixed = true
 		case isKey:
+			c.args[i].further = c.keys > 0
 			c.keys++
 		case a.kind == keyArg:
 			return fmt.Errorf("argument %d of %s is not a key, so it cannot be $key", i, c.name)
 		}
+	}
+	if c.suffixed {
+		c.keys = max(c.keys, 1)
 	}
 	return nil
 }

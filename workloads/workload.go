@@ -125,7 +125,10 @@ func (w *Workload) index() {
 	for _, g := range w.groups {
 		for _, c := range append(g.commands, g.store) {
 			c.index, c.group = len(w.commands), g
-			c.fill = g.fill && c.op == Read && c.keys == 1 && c != g.store
+			c.fill = g.fill && c.op == Read && c.keys == 1 && !c.suffixed && c != g.store
+			for _, part := range c.parts {
+				part.group = g
+			}
 			w.commands, weights = append(w.commands, c), append(weights, c.weight)
 		}
 		g.pattern.prepare(g.keys)

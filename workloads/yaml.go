@@ -22,6 +22,7 @@ const maxNesting = 32
 // A document reads values out of a YAML tree, and keeps the first fault with
 // its line. After a fault, reads return harmless values.
 type document struct {
+	scripts map[string]string // the workload's, by name
 	name    string
 	anchors map[string]ast.Node
 	err     error

@@ -22,7 +22,7 @@ latency counts from when each request was due, so a stall shows in full.
   bench load redis://10.0.0.5:6379 --shared --rate 20000 --duration 1m --slo 'p99<5ms,errors<0.1%'
   bench load spawn:valkey-server --workload session-store --find-max-rate --slo 'p99<2ms'
   bench load old=spawn:./old/redis-server new=spawn:./new/redis-server --repeat 5 --out load.json
-  bench load 10.0.0.5:6379 --trace monitor.txt --arrivals trace --speed 2`,
+  bench load 10.0.0.5:6379 --trace monitor.txt --verbatim --arrivals trace --speed 2`,
 	}
 	flags, live := addLoadFlags(cmd), addLiveFlags(cmd)
 	connection, out := addTargetFlags(cmd).addShared(cmd).addDedicated(cmd), addOutputFlags(cmd)
@@ -41,7 +41,7 @@ latency counts from when each request was due, so a stall shows in full.
 		}
 		connection.Seed, connection.Prefix = config.Seed, config.Prefix()
 		if config.Trace != "" {
-			trace, err := flags.input.prepare(cmd, config.Seed, flags.repeat == 1 && len(args) <= 1)
+			trace, err := flags.input.prepare(cmd, config.Seed, flags.repeat == 1 && len(args) <= 1 && !config.Verbatim)
 			if err != nil {
 				return err
 			}

@@ -14,7 +14,9 @@ import (
 const (
 	defaultLoadWorkload = "get-set"
 	defaultStepDuration = 3 * time.Second
-	maxRepeats          = 1000
+	// verbatimPipeline lets a client have as much in flight as its library had.
+	verbatimPipeline = 64
+	maxRepeats       = 1000
 )
 
 // traceFlags are those that load shares with hitrate and simulate.
@@ -27,6 +29,7 @@ type loadFlags struct {
 	repeat   int
 	arrivals choiceFlag[load.Arrivals]
 	client   choiceFlag[load.Client]
+	readFrom choiceFlag[load.ReadFrom]
 
 	workload  string
 	overrides workloads.Overrides
@@ -48,6 +51,7 @@ func addLoadFlags(cmd *cobra.Command) *loadFlags {
 		flags.AddFlag(offline.Flag(name))
 	}
 	flags.Lookup("requests").Usage = "play only the first so many requests of the trace"
+	flags.BoolVar(&f.Verbatim, "verbatim", false, "send a MONITOR capture's own commands, scripts and transactions, with their keys renamed")
 
 	flags.Float64Var(&f.Rate, "rate", 0, "requests a second in total; without it, flat out")
 	f.arrivals.add(cmd, "arrivals", "how requests are spread in time", load.Even, load.Poisson, load.TraceTimes)
@@ -58,9 +62,10 @@ func addLoadFlags(cmd *cobra.Command) *loadFlags {
 	flags.IntVar(&f.repeat, "repeat", 1, "store this many runs of each target, taken in turn")
 
 	flags.IntVar(&f.Connections, "connections", f.Connections, "connections in total; in a cluster, to each node")
-	flags.IntVar(&f.Pipeline, "pipeline", f.Pipeline, "the most requests in flight on a connection")
+	flags.IntVar(&f.Pipeline, "pipeline", f.Pipeline, "the most requests in flight on a connection; with --verbatim, 64 unless it is given")
 	flags.IntVar(&f.Threads, "threads", f.Threads, "threads that share the connections")
 	f.client.add(cmd, "client", "what sends the requests", load.Native, load.Rueidis)
+	f.readFrom.add(cmd, "read-from", "where reads go", load.Primaries, load.Replicas)
 	flags.DurationVar(&f.MaxOutage, "max-outage", 0, "give up when a server has been down this long (default 15s; 1m for a cluster or Sentinel)")
 
 	flags.Var(&f.SLO, "slo", "exit 1 unless these hold, such as 'p99<5ms,errors<0.1%,hit_ratio>95%,ops>10000'")
@@ -79,6 +84,9 @@ func (f *loadFlags) resolve(cmd *cobra.Command, targets int) (c load.Config, err
 	given := cmd.Flags().Changed
 	c = f.Config
 	c.Arrivals, c.Client, c.Trace = f.arrivals.value, f.client.value, f.input.trace
+	if c.ReadFrom = f.readFrom.value; c.Verbatim && !given("pipeline") {
+		c.Pipeline = verbatimPipeline
+	}
 	for _, name := range traceFlags {
 		if given(name) && c.Trace == "" {
 			return c, usageErrorf("--%s needs a trace: give --trace FILE", name)

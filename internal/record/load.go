@@ -13,7 +13,7 @@ type Load struct {
 	Traffic
 
 	Commands []TrafficPart `json:"commands"`
-	// Nodes is set for a cluster.
+	// Nodes is set for a cluster, and where reads go to replicas.
 	Nodes    []TrafficPart `json:"nodes,omitempty"`
 	Timeline []LoadSecond  `json:"timeline"`
 
@@ -48,6 +48,9 @@ type LoadParams struct {
 	Pipeline          int      `json:"pipeline"`
 	Threads           int      `json:"threads"`
 	Client            string   `json:"client"`
+	// ReadFrom is replicas, or empty for the primaries. Verbatim says that a capture's own commands were sent.
+	ReadFrom string `json:"read_from,omitempty"`
+	Verbatim bool   `json:"verbatim,omitempty"`
 	// SLO is the gate as it was written.
 	SLO string `json:"slo,omitempty"`
 	// Shards is the number of processes in the test. Shard is this one's number,
@@ -183,6 +186,25 @@ type RateStep struct {
 	Broke []string `json:"broke,omitempty"`
 	// Bottleneck is true if the load generator limited the step.
 	Bottleneck bool `json:"bottleneck"`
+}
+
+// Evicted counts the keys that the server evicted meanwhile, or is nil if it did not say.
+func (l *Load) Evicted() *float64 {
+	return l.serverTotal(func(s *ServerSecond) *int64 { return s.Evicted })
+}
+
+// Expired is Evicted for keys that expired.
+func (l *Load) Expired() *float64 {
+	return l.serverTotal(func(s *ServerSecond) *int64 { return s.Expired })
+}
+
+func (l *Load) serverTotal(of func(*ServerSecond) *int64) (total *float64) {
+	for _, second := range l.Timeline {
+		if second.Server != nil && of(second.Server) != nil {
+			total = new(OrZero(total) + float64(*of(second.Server)))
+		}
+	}
+	return total
 }
 
 func (l *Load) outcome() Outcome {

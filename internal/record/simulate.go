@@ -26,7 +26,8 @@ type SimulatedInput struct {
 	Assumed []string `json:"assumed"`
 	// Unmodelled counts the commands that were left out, by name.
 	Unmodelled map[string]int64 `json:"unmodelled"`
-	// SampledOneIn is 2 or more if only one key in so many was simulated. DistinctKeys is then an estimate.
+	// SampledOneIn is 2 or more if only one key in so many was simulated. DistinctKeys is then an
+	// estimate, and Requests counts the fills of the other keys as writes.
 	SampledOneIn int64 `json:"sampled_one_in,omitempty"`
 }
 

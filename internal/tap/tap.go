@@ -11,6 +11,11 @@ type Tap struct {
 	// Sieve, if not nil, leaves most keys without a number of their own.
 	Sieve *Sieve
 
+	// Lines, if set, is given each command of a capture, which then has no requests. The line is valid during the call.
+	Lines func(*captured.Line) error
+
+	// Replaced counts a capture's commands that its requests only stand in for, by name.
+	Replaced map[string]int64
 	// Details has one for each request of the stream's last Read.
 	Details []captured.Detail
 	// Findings is complete once the stream has ended.

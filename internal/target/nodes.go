@@ -58,6 +58,21 @@ func (t *Target) Nodes(ctx context.Context) ([]Node, error) {
 	return nil, firstErr
 }
 
+// NodesWithReplicas is Nodes, but a server that is not a cluster is asked for its replicas too.
+func (t *Target) NodesWithReplicas(ctx context.Context) ([]Node, error) {
+	nodes, err := t.Nodes(ctx)
+	if err != nil || t.Cluster() {
+		return nodes, err
+	}
+	info, err := t.NodeInfo(ctx, nodes[0].Addr)
+	for i := 0; info["slave"+strconv.Itoa(i)] != ""; i++ {
+		if line := "slave" + strconv.Itoa(i); info.Part(line, "state") == "online" {
+			nodes[0].Replicas = append(nodes[0].Replicas, net.JoinHostPort(info.Part(line, "ip"), info.Part(line, "port")))
+		}
+	}
+	return nodes, err
+}
+
 // NodesFrom returns a cluster's primaries as the node at addr sees them.
 func (t *Target) NodesFrom(ctx context.Context, addr string) ([]Node, error) {
 	c, err := t.DialNode(ctx, addr)

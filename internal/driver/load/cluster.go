@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/internal/verbatim"
 	"github.com/evictbench/evictbench/workloads"
 )
 
@@ -22,18 +23,25 @@ const (
 
 type clusterMap struct{ primaries []target.Node }
 
-// topology keeps a cluster's map up to date for all workers. It is nil for a single server.
+// topology keeps a cluster's map up to date for all workers. It is nil for a single server,
+// unless reads go to its replicas.
 type topology struct {
-	current atomic.Pointer[clusterMap]
-	stale   chan struct{}
+	current       atomic.Pointer[clusterMap]
+	stale         chan struct{}
+	readsReplicas bool
 }
 
-func newTopology(ctx context.Context, t *target.Target) (*topology, error) {
-	primaries, err := t.Nodes(ctx)
+func newTopology(ctx context.Context, t *target.Target, needsReplicas bool) (*topology, error) {
+	primaries, err := t.NodesWithReplicas(ctx)
 	if err != nil {
 		return nil, err
 	}
-	top := &topology{stale: make(chan struct{}, 1)}
+	for _, primary := range primaries {
+		if needsReplicas && len(primary.Replicas) == 0 {
+			return nil, target.Refusef("--read-from replicas needs a replica of every primary, and %s has none that is in sync", primary.Addr)
+		}
+	}
+	top := &topology{stale: make(chan struct{}, 1), readsReplicas: needsReplicas}
 	top.current.Store(&clusterMap{primaries})
 	go top.watch(ctx, t)
 	return top, nil
@@ -60,7 +68,13 @@ func (top *topology) watch(ctx context.Context, t *target.Target) {
 		}
 		addrs := append(top.addrs(), t.Addr())
 		attempt, cancel := context.WithTimeout(ctx, refreshLimit)
-		primaries, err := t.NodesFrom(attempt, addrs[turn%len(addrs)])
+		var primaries []target.Node
+		var err error
+		if t.Cluster() {
+			primaries, err = t.NodesFrom(attempt, addrs[turn%len(addrs)])
+		} else {
+			primaries, err = t.NodesWithReplicas(attempt)
+		}
 		cancel()
 		if err != nil {
 			turn++
@@ -82,6 +96,16 @@ func (top *topology) addrs() (addrs []string) {
 	return addrs
 }
 
+func (top *topology) replicas() (addrs []string) {
+	if top == nil || !top.readsReplicas {
+		return nil
+	}
+	for _, primary := range top.current.Load().primaries {
+		addrs = append(addrs, primary.Replicas...)
+	}
+	return addrs
+}
+
 // followTopology takes up the latest map. An outage ends when its node's slots have moved.
 func (w *worker) followTopology(now time.Duration) {
 	if w.slots == nil || w.mapped == w.topology.current.Load() {
@@ -89,12 +113,19 @@ func (w *worker) followTopology(now time.Duration) {
 	}
 	w.mapped = w.topology.current.Load()
 	for _, n := range w.servers {
-		n.serving = false
+		n.serving, n.replicas = false, nil
 	}
 	for _, primary := range w.mapped.primaries {
 		n := w.nodeAt(primary.Addr)
 		if n == nil {
 			continue
+		}
+		for _, addr := range primary.Replicas {
+			if !w.readsReplicas {
+				break
+			} else if replica := w.nodeAt(addr); replica != nil {
+				n.replicas, replica.serving = append(n.replicas, replica), true
+			}
 		}
 		for _, slots := range primary.Slots {
 			for slot := slots.First; slot <= slots.Last; slot++ {
@@ -124,15 +155,28 @@ func (w *worker) nodeAt(addr string) *node {
 	return w.addNode(addr)
 }
 
-func (w *worker) route(c *client, call *workloads.Call) *link {
-	w.key = w.encoder.AppendKey(w.key[:0], *call)
-	return c.links[w.slots[target.Slot(w.key)]]
+func (w *worker) route(c *client, call *workloads.Call, own *verbatim.Call) *link {
+	key, readOnly := []byte(nil), w.names[call.Command].ReadOnly
+	switch {
+	case w.slots == nil:
+		return c.links[0]
+	case own != nil:
+		key, readOnly = own.Key, own.ReadOnly
+	default:
+		w.key = w.encoder.AppendKey(w.key[:0], *call)
+		key = w.key
+	}
+	n := w.servers[w.slots[target.Slot(key)]]
+	if readOnly {
+		n = n.reader()
+	}
+	return c.links[n.index]
 }
 
 // redirect follows a MOVED or ASK reply, and reports whether it could. The
 // request keeps its times, so the detour is part of its latency.
-func (w *worker) redirect(from *link, r request, class string) bool {
-	slot, addr, ok := parseRedirect(string(from.replies.Text), from.node.addr)
+func (w *worker) redirect(from *link, r request, class string, text []byte) bool {
+	slot, addr, ok := parseRedirect(string(text), from.node.addr)
 	if w.slots == nil || !ok || r.redirects >= mostRedirects {
 		return false
 	}

@@ -38,6 +38,15 @@ const (
 	Rueidis Client = "rueidis"
 )
 
+// ReadFrom is where reads go.
+type ReadFrom string
+
+// The places to read from.
+const (
+	Primaries ReadFrom = "primaries"
+	Replicas  ReadFrom = "replicas"
+)
+
 // Limits on a test.
 const (
 	MaxDuration      = 7 * 24 * time.Hour
@@ -61,8 +70,10 @@ type Config struct {
 	TraceOptions workloads.TraceOptions
 	// OpenTrace opens Trace for each run.
 	OpenTrace func() (*workloads.Stream, error)
-	Speed     float64 // of a trace at its own times
-	Seed      uint64
+	// Verbatim sends a capture's own commands.
+	Verbatim bool
+	Speed    float64 // of a trace at its own times
+	Seed     uint64
 	// KeyPrefix goes before the run's own, for an ACL or a proxy that looks at key names.
 	KeyPrefix string
 	// Preload says whether to write the keys that the workload preloads. If it is
@@ -78,6 +89,7 @@ type Config struct {
 
 	Connections, Pipeline, Threads int
 	Client                         Client
+	ReadFrom                       ReadFrom
 
 	// Timeout is how long a reply may take.
 	Timeout time.Duration
@@ -136,6 +148,8 @@ func (c *Config) Check() error {
 		{c.Arrivals != TraceTimes || c.Trace != "" && c.Rate == 0, "--arrivals trace needs --trace, and no --rate"},
 		{c.Arrivals != Poisson || c.Rate > 0 || c.FindMaxRate, "--arrivals poisson needs --rate"},
 		{!c.FindMaxRate || len(c.SLO.rules) > 0, "--find-max-rate needs --slo, such as --slo 'p99<5ms'"},
+		{!c.Verbatim || c.Trace != "" && !c.TraceOptions.Literal, "--verbatim needs --trace, and no --literal"},
+		{c.Client != Rueidis || !c.Verbatim && c.ReadFrom != Replicas, "--verbatim and --read-from replicas need --client native"},
 		{!c.FindMaxRate || c.Trace == "", "--find-max-rate needs a workload, not a trace"},
 		{!c.FindMaxRate || c.Shard.Count == 0 && c.StartAt.IsZero(), "--find-max-rate runs in one process: it takes no --shard or --start-at"},
 		{c.StartAt.IsZero() || time.Until(c.StartAt) <= MaxDuration, "--start-at must be within 168h from now"},

@@ -5,12 +5,14 @@ import (
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 
+	"github.com/evictbench/evictbench/internal/verbatim"
 	"github.com/evictbench/evictbench/workloads"
 )
 
 // request is a call on its way. It is measured if it fell due after the warm-up.
 type request struct {
 	call      workloads.Call
+	own       *verbatim.Call // a capture's own commands, which are sent in place of the call
 	due, sent time.Duration
 	redirects uint8
 	asking    bool // it is only the ASKING before a redirected call

@@ -133,6 +133,7 @@ func differs(a, b *Part) string {
 		{"--pipeline", p.Pipeline == q.Pipeline},
 		{"--threads", p.Threads == q.Threads},
 		{"--client", p.Client == q.Client},
+		{"--read-from", p.ReadFrom == q.ReadFrom},
 		{"--slo", p.SLO == q.SLO},
 		{"--start-at", start(p).Equal(start(q))},
 	} {

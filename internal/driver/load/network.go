@@ -36,7 +36,10 @@ type node struct {
 	links []*link
 	tally *tally // nil outside a cluster
 
-	serving    bool          // it has slots
+	replicas []*node // that take its reads
+	turn     int
+
+	serving    bool          // it has slots, or takes reads
 	up         int           // links
 	unanswered time.Duration // since when requests have been lost with no reply between; or never
 	heard      time.Duration
@@ -60,6 +63,9 @@ type link struct {
 	pending   queue[request]
 	unwritten int // the last so many of pending
 	replies   resp.Skipper
+	// Of a transaction that is being answered: its replies so far, and the first error among them.
+	answered int
+	refusal  []byte
 
 	connected time.Duration
 	dialing   bool

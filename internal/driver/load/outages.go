@@ -50,6 +50,7 @@ func (w *worker) drop(l *link, class string, now time.Duration) {
 		l.broken = true
 	}
 	l.port, l.unwritten, l.replies, l.demoted = nil, 0, resp.Skipper{}, false
+	l.answered, l.refusal = 0, l.refusal[:0]
 	w.offer(l.client)
 	w.nextChores = min(w.nextChores, now+repairGap)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/evictbench/evictbench/internal/record"
+	"github.com/evictbench/evictbench/internal/verbatim"
 	"github.com/evictbench/evictbench/workloads"
 )
 
@@ -20,11 +21,11 @@ const (
 
 // preload writes this shard's part of the keys, flat out. A refusal is only counted.
 func (s *session) preload(ctx context.Context) (*record.Counts, error) {
-	workload, asked := s.config.Workload, s.config.Preload
-	if workload == nil || workload.Preloaded() == 0 || asked != nil && !*asked {
+	keys, valueSize, cues := s.preloadOf()
+	asked := s.config.Preload
+	if keys == 0 || asked != nil && !*asked {
 		return nil, nil
 	}
-	keys, valueSize := workload.Preloaded(), meanPreloadSize(workload)
 	if asked == nil && (keys > mostUnaskedKeys || keys*valueSize > mostUnaskedBytes) {
 		const skipped = "the preload of %d keys (about %.1f GB) was skipped: give --preload to write them"
 		s.announce(skipped, keys, float64(keys)*float64(valueSize)/1e9)
@@ -43,7 +44,7 @@ func (s *session) preload(ctx context.Context) (*record.Counts, error) {
 	}
 	running := st.start(ctx, time.Now())
 	defer st.cancel()
-	go writePreload(running, st.workers[0].script, workload.Preload(s.config.Shard.lane()))
+	go writePreload(running, st.workers[0].script, cues)
 	sum := collector{stage: st}
 	sum.observe = func(t Tick) {
 		if t.Length == time.Second {
@@ -52,6 +53,25 @@ func (s *session) preload(ctx context.Context) (*record.Counts, error) {
 	}
 	sum.collect(running)
 	return &sum.total.Counts, st.err(ctx)
+}
+
+// preloadOf returns how many keys all shards preload, the mean size of their values, and this shard's writes.
+func (s *session) preloadOf() (keys, valueSize int64, cues iter.Seq[cue]) {
+	switch w := s.config.Workload; {
+	case s.plan != nil && s.plan.Preloaded() > 0:
+		var bytes, count int64
+		for call := range s.plan.Preload(0, int(1+s.plan.Preloaded()/1000)) {
+			bytes, count = bytes+int64(len(call.RESP)), count+1
+		}
+		return s.plan.Preloaded(), bytes / max(count, 1), func(yield func(cue) bool) {
+			s.plan.Preload(s.config.Shard.lane())(func(call verbatim.Call) bool { return yield(cueOf(call, 0)) })
+		}
+	case w != nil && w.Preloaded() > 0:
+		return w.Preloaded(), meanPreloadSize(w), func(yield func(cue) bool) {
+			w.Preload(s.config.Shard.lane())(func(call workloads.Call) bool { return yield(cue{call: call}) })
+		}
+	}
+	return 0, 0, nil
 }
 
 // meanPreloadSize estimates the mean size of a value from about a thousand, spread over all groups.
@@ -63,11 +83,11 @@ func meanPreloadSize(w *workloads.Workload) int64 {
 	return bytes / count
 }
 
-func writePreload(ctx context.Context, s *script, calls iter.Seq[workloads.Call]) {
+func writePreload(ctx context.Context, s *script, cues iter.Seq[cue]) {
 	defer close(s.batches)
 	batch := make([]cue, 0, scriptBatch)
-	for call := range calls {
-		batch = append(batch, cue{call: call})
+	for next := range cues {
+		batch = append(batch, next)
 		if len(batch) == scriptBatch {
 			if !s.write(ctx, batch) {
 				return

@@ -24,18 +24,21 @@ func (w *worker) received(l *link, data []byte, now time.Duration) {
 		var done bool
 		used, done, err = l.replies.Skip(data)
 		data = data[used:]
-		if !done {
+		if !done || w.compound && w.awaitsMore(l) {
 			continue
 		}
 		r := l.pending.pop()
 		answered++
 		switch {
 		case r.asking:
+		case len(l.refusal) > 0:
+			w.refused(l, *r, l.refusal, now)
+			l.refusal = l.refusal[:0]
 		case l.replies.Kind == resp.Bulk && l.replies.Values == 1 && run.takesHit(r):
 			run.count++
 			run.hits++
 		case l.replies.Kind == resp.Error:
-			w.refused(l, *r, now)
+			w.refused(l, *r, l.replies.Text, now)
 		case l.replies.Kind != resp.Bulk && w.names[r.call.Command].Name == "GET":
 			w.failed(l, r, classWrongReply, now)
 		default:
@@ -55,6 +58,26 @@ func (w *worker) received(l *link, data []byte, now time.Duration) {
 		w.broke(l, errors.New("the server became a replica"))
 	}
 	w.flush()
+}
+
+// awaitsMore takes a reply to the first request, and reports whether that is a transaction with more to come.
+// A transaction fails with the first error among its replies, which may be inside that of EXEC.
+func (w *worker) awaitsMore(l *link) bool {
+	r := l.pending.first()
+	replies := w.names[r.call.Command].Replies
+	if r.own != nil {
+		replies = r.own.Replies
+	}
+	if r.asking || replies == 1 {
+		return false
+	}
+	if len(l.refusal) == 0 && l.replies.Kind == resp.Error {
+		l.refusal = append(l.refusal, l.replies.Text...)
+	} else if len(l.refusal) == 0 && l.replies.Kind == resp.Array {
+		l.refusal = append(l.refusal, l.replies.Inner...)
+	}
+	l.answered = (l.answered + 1) % replies
+	return l.answered > 0
 }
 
 // release counts requests that have left a link.
@@ -91,17 +114,18 @@ func (w *worker) succeeded(l *link, r *request, run *outcome, now time.Duration)
 	run.misses += misses
 }
 
-func (w *worker) refused(l *link, r request, now time.Duration) {
-	class := w.errorClass(l.replies.Text)
+func (w *worker) refused(l *link, r request, text []byte, now time.Duration) {
+	class := w.errorClass(text)
 	switch class {
 	case "MOVED", "ASK":
-		if w.redirect(l, r, class) {
+		if w.redirect(l, r, class, text) {
 			return
 		}
 	case "READONLY":
 		// After a failover, the name or Sentinel leads to the new primary. The
 		// age keeps a name that has not changed yet from causing a storm.
 		l.demoted = !w.target.Replica() && now-l.connected > time.Second
+		w.topology.refresh()
 	}
 	w.failed(l, &r, class, now)
 }

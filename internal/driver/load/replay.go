@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,9 @@ import (
 	"time"
 
 	"github.com/evictbench/evictbench/internal/panics"
+	"github.com/evictbench/evictbench/internal/tap"
 	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/internal/verbatim"
 	"github.com/evictbench/evictbench/workloads"
 )
 
@@ -21,6 +24,7 @@ type replay struct {
 	config   *Config
 	stream   *workloads.Stream
 	requests []workloads.Request // read and not yet dealt
+	plan     *verbatim.Plan      // nil unless the capture's own commands are sent
 	pace     *schedule           // nil unless a rate was given
 	dealt    chan struct{}
 	keepOpen func() bool // reports whether the stream is still open
@@ -45,11 +49,23 @@ func openReplay(ctx context.Context, c *Config) (*replay, error) {
 		stream.Close()
 		return nil, err
 	}
-	r.keepOpen = context.AfterFunc(ctx, func() { stream.Close() })
-	if c.Rate > 0 {
+	return r.ready(ctx), nil
+}
+
+func openVerbatim(ctx context.Context, c *Config, plan *verbatim.Plan) (*replay, error) {
+	stream, err := c.OpenTrace()
+	if err != nil {
+		return nil, err
+	}
+	return (&replay{config: c, stream: stream, plan: plan, dealt: make(chan struct{})}).ready(ctx), nil
+}
+
+func (r *replay) ready(ctx context.Context) *replay {
+	r.keepOpen = context.AfterFunc(ctx, func() { r.stream.Close() })
+	if c := r.config; c.Rate > 0 {
 		r.pace = newSchedule(c.Arrivals, c.Rate, -c.Warmup, c.Seed, 0, 1)
 	}
-	return r, nil
+	return r
 }
 
 func (r *replay) read() error {
@@ -66,7 +82,11 @@ func (r *replay) deal(ctx context.Context, st *stage) {
 		scripts = append(scripts, w.script)
 	}
 	if r.keepOpen() {
-		if err := r.write(ctx, scripts); err != nil {
+		write := r.write
+		if r.plan != nil {
+			write = func(ctx context.Context, scripts []*script) error { return r.writeVerbatim(ctx, scripts, st.zero) }
+		}
+		if err := write(ctx, scripts); err != nil {
 			st.abort(err)
 		}
 		r.stream.Close()
@@ -79,19 +99,67 @@ func (r *replay) deal(ctx context.Context, st *stage) {
 
 // caveats says what the trace left out, unless a read from a pipe is still blocked.
 func (r *replay) caveats() []string {
+	if r.plan != nil {
+		return r.plan.Caveats()
+	}
 	select {
 	case <-r.dealt:
 	case <-time.After(lastCall):
 		return nil
 	}
 	var caveats []string
-	for _, name := range slices.Sorted(maps.Keys(r.stream.Summary().Unmodelled)) {
-		caveats = append(caveats, fmt.Sprintf("%s (%d)", name, r.stream.Summary().Unmodelled[name]))
+	if replaced := tap.Of(r.stream).Replaced; len(replaced) > 0 {
+		caveats = append(caveats, "this is not the capture's own load, since plain commands on strings replaced "+listCounts(replaced)+": --verbatim sends them as they are")
 	}
-	if len(caveats) > 0 {
-		caveats = []string{"the trace's other commands were not replayed: " + strings.Join(caveats, ", ")}
+	if left := r.stream.Summary().Unmodelled; len(left) > 0 {
+		caveats = append(caveats, "the trace's other commands were not replayed: "+listCounts(left))
 	}
 	return append(caveats, r.stream.Summary().Assumed...)
+}
+
+func listCounts(counts map[string]int64) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%s (%d)", name, counts[name]))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// writeVerbatim gives all the calls of a client to one shard and thread.
+func (r *replay) writeVerbatim(ctx context.Context, scripts []*script, zero time.Time) error {
+	shard, shards := r.config.Shard.lane()
+	batches, waiting := make([][]cue, len(scripts)), 0
+	flush := func() error {
+		for i, s := range scripts {
+			if !s.write(ctx, batches[i]) {
+				return ctx.Err()
+			}
+			batches[i], waiting = nil, 0
+		}
+		return nil
+	}
+	var due time.Duration
+	sentAt := func(captured time.Duration) time.Time {
+		if due = r.dueTime(captured); r.config.arrivals() == flatOut {
+			return time.Now()
+		}
+		return zero.Add(due)
+	}
+	err := r.plan.Replay(r.stream, sentAt, func(call verbatim.Call) error {
+		if call.Client%shards == shard {
+			thread := call.Client / shards % len(scripts)
+			call.Client /= shards * len(scripts)
+			batches[thread] = append(batches[thread], cueOf(call, due))
+		}
+		if waiting++; waiting < scriptBatch {
+			return nil
+		}
+		return flush()
+	})
+	if err = cmp.Or(err, flush()); ctx.Err() != nil {
+		return nil //nolint:nilerr // the test has ended
+	}
+	return err
 }
 
 func (r *replay) write(ctx context.Context, scripts []*script) error {
@@ -99,10 +167,10 @@ func (r *replay) write(ctx context.Context, scripts []*script) error {
 	for {
 		batches := make([][]cue, len(scripts))
 		for _, request := range r.requests {
-			due, key := r.dueTime(request), int(request.Key)
+			due, key := r.dueTime(request.Time), int(request.Key)
 			if key%shards == shard {
 				thread := key / shards % len(scripts)
-				batches[thread] = append(batches[thread], cue{request.Call(), due})
+				batches[thread] = append(batches[thread], cue{call: request.Call(), due: due})
 			}
 		}
 		for i, s := range scripts {
@@ -118,9 +186,9 @@ func (r *replay) write(ctx context.Context, scripts []*script) error {
 	}
 }
 
-func (r *replay) dueTime(request workloads.Request) time.Duration {
+func (r *replay) dueTime(traced time.Duration) time.Duration {
 	if r.pace == nil {
-		return time.Duration(min(float64(request.Time)/r.config.Speed, float64(never/2))) - r.config.Warmup
+		return time.Duration(min(float64(traced)/r.config.Speed, float64(never/2))) - r.config.Warmup
 	}
 	defer r.pace.advance()
 	return r.pace.due

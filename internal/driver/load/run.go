@@ -15,6 +15,7 @@ import (
 	"github.com/evictbench/evictbench/internal/clock"
 	"github.com/evictbench/evictbench/internal/record"
 	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/internal/verbatim"
 	"github.com/evictbench/evictbench/workloads"
 )
 
@@ -23,6 +24,8 @@ type session struct {
 	config   *Config
 	target   *target.Target
 	encoder  *workloads.Encoder
+	commands []workloads.Command // by Call.Command
+	plan     *verbatim.Plan      // nil unless a capture's own commands are sent
 	topology *topology
 	monitor  *monitor
 	replay   *replay // nil for a workload
@@ -44,6 +47,9 @@ func Run(ctx context.Context, t *target.Target, c Config) (record.Run, error) {
 		return record.Run{}, err
 	}
 	preloaded, err := s.preload(ctx)
+	if err == nil && c.ReadFrom == Replicas {
+		err = s.awaitReplicas(ctx)
+	}
 	switch {
 	case err != nil:
 		err = fmt.Errorf("preload: %w", err)
@@ -87,25 +93,27 @@ func (s *session) prepare(ctx context.Context) (err error) {
 	if !c.StartAt.IsZero() && time.Since(c.StartAt) > c.Warmup+c.Duration {
 		return target.Refusef("--start-at %s is past, and the test would be over by now", c.StartAt.Format(time.RFC3339))
 	}
-	s.encoder = workloads.ReplayEncoder(t.Prefix())
-	if c.Workload != nil {
-		s.encoder = c.Workload.Encoder(t.Prefix())
+	if err := s.refuseReplica(ctx); err != nil {
+		return err
 	}
-	if t.Cluster() {
-		for _, command := range s.encoder.Commands() {
-			if command.Keys > 1 {
-				return target.Refusef("the workload's %s names %d keys, and a cluster refuses keys of different slots in one command", command.Name, command.Keys)
-			}
-		}
-		if s.topology, err = newTopology(ctx, t); err != nil {
+	if err := s.chooseCommands(ctx); err != nil {
+		return err
+	}
+	if t.Cluster() || c.ReadFrom == Replicas {
+		if s.topology, err = newTopology(ctx, t, c.ReadFrom == Replicas); err != nil {
 			return err
 		}
+	}
+	if err := s.loadScripts(ctx); err != nil {
+		return err
 	}
 	if err := s.checkProxy(ctx); err != nil {
 		return err
 	}
 	s.monitor = &monitor{target: t, topology: s.topology, limit: c.infoLimit}
-	if c.Workload == nil {
+	if s.plan != nil {
+		s.replay, err = openVerbatim(ctx, c, s.plan)
+	} else if c.Workload == nil {
 		s.replay, err = openReplay(ctx, c)
 	}
 	return err
@@ -175,6 +183,9 @@ func (c *Config) params() record.LoadParams {
 	if c.Workload != nil {
 		p.Workload, p.Keys = c.Workload.Name, c.Workload.Keys()
 	}
+	if p.Verbatim = c.Verbatim; c.ReadFrom == Replicas {
+		p.ReadFrom = string(Replicas)
+	}
 	if c.Rate > 0 {
 		p.Rate = new(c.Rate)
 	}
@@ -205,6 +216,9 @@ func (c *Config) fingerprint() string {
 	} else {
 		o := c.TraceOptions
 		fmt.Fprintln(hash, filepath.Base(c.Trace), o.Format, o.Columns, o.TimeUnit, o.ValueSize, o.Requests, o.Literal, c.Speed)
+		if c.Verbatim {
+			fmt.Fprintln(hash, "verbatim")
+		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:8])
 }

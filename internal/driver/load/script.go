@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/evictbench/evictbench/internal/verbatim"
 	"github.com/evictbench/evictbench/workloads"
 )
 
@@ -13,6 +14,7 @@ const scriptBatch = 1024
 type cue struct {
 	call workloads.Call
 	due  time.Duration
+	own  *verbatim.Call
 }
 
 // script is a finite list of calls: a preload or a trace. Another goroutine
@@ -44,6 +46,11 @@ func (s *script) take() workloads.Call {
 	call := s.batch[0].call
 	s.batch = s.batch[1:]
 	return call
+}
+
+// cueOf takes a call of a capture's own.
+func cueOf(own verbatim.Call, due time.Duration) cue {
+	return cue{call: workloads.Call{Command: own.Command}, due: due, own: &own}
 }
 
 func (s *script) write(ctx context.Context, batch []cue) bool {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
+	"github.com/evictbench/evictbench/internal/verbatim"
 	"github.com/evictbench/evictbench/workloads"
 )
 
@@ -35,7 +36,7 @@ func (w *worker) nextDue(now time.Duration) time.Duration {
 
 // nextSend returns when the worker must wake in order to send.
 func (w *worker) nextSend(now time.Duration) time.Duration {
-	if w.ready.size == 0 || w.allDown() {
+	if w.allDown() || w.verbatim && w.awaitsRoom() || !w.verbatim && w.ready.size == 0 {
 		return never
 	}
 	due := w.nextDue(now)
@@ -51,7 +52,10 @@ func (w *worker) nextSend(now time.Duration) time.Duration {
 // batch window go out with it, ahead of their time. None is ever held back.
 func (w *worker) dispatch(now time.Duration) {
 	w.late = max(w.late, now-w.attentive)
-	if w.nextSend(now) <= now {
+	if due := w.nextSend(now) <= now; due && w.verbatim {
+		w.loadInOrder(now, now+w.batchWindow)
+		now = w.now()
+	} else if due {
 		horizon := now + w.batchWindow
 		for turns := w.ready.size; turns > 0 && w.nextDue(now) <= max(now, horizon); turns-- {
 			c := *w.ready.pop()
@@ -72,7 +76,7 @@ func (w *worker) dispatch(now time.Duration) {
 
 // offer puts a client in line for requests, if it has room.
 func (w *worker) offer(c *client) {
-	if !c.queued && c.inFlight < w.pipeline {
+	if !c.queued && c.inFlight < w.pipeline && !w.verbatim {
 		c.queued, *w.ready.push() = true, c
 	}
 }
@@ -96,20 +100,46 @@ func (w *worker) load(c *client, now, horizon time.Duration) {
 		} else {
 			r = w.enqueueRouted(c, due, now)
 		}
-		if due >= 0 {
-			w.fellDue(due, 1)
-		}
-		if r == nil {
-			continue
-		}
-		r.begin(due, now)
-		if due >= 0 {
-			w.second.Sent++
-			if w.paced {
-				recordWait(w.lag, min(now-due, w.late), 1)
-			}
+		w.begin(r, due, now)
+	}
+}
+
+// begin counts a request that fell due. It is nil if it could not be sent.
+func (w *worker) begin(r *request, due, now time.Duration) {
+	if due >= 0 {
+		w.fellDue(due, 1)
+	}
+	if r == nil {
+		return
+	}
+	r.begin(due, now)
+	if due >= 0 {
+		w.second.Sent++
+		if w.paced {
+			recordWait(w.lag, min(now-due, w.late), 1)
 		}
 	}
+}
+
+// clientOf gives each client of a capture one connection, which keeps its commands in order.
+func (w *worker) clientOf(next *cue) *client { return w.clients[next.own.Client%len(w.clients)] }
+
+// awaitsRoom reports whether the next of a capture's own calls must wait for its connection.
+func (w *worker) awaitsRoom() bool {
+	next := w.script.peek()
+	return next != nil && w.clientOf(next).inFlight >= w.pipeline
+}
+
+// loadInOrder sends a capture's own calls that are due by horizon, until one has to wait.
+func (w *worker) loadInOrder(now, horizon time.Duration) {
+	for range scriptBatch {
+		due := w.nextDue(now)
+		if due > horizon || w.awaitsRoom() {
+			break
+		}
+		w.begin(w.enqueueRouted(w.clientOf(w.script.peek()), due, now), due, now)
+	}
+	w.flush()
 }
 
 // loadFlatOut is load for requests that are all due now and share a link, so
@@ -151,14 +181,18 @@ func (w *worker) nextCall(c *client, call *workloads.Call) {
 // enqueueRouted gives the next call to the node that has its key. It returns nil if that node is down.
 func (w *worker) enqueueRouted(c *client, due, now time.Duration) *request {
 	var call workloads.Call
+	var own *verbatim.Call
+	if w.verbatim {
+		own = w.script.peek().own
+	}
 	w.nextCall(c, &call)
-	l := w.route(c, &call)
+	l := w.route(c, &call, own)
 	if !l.accepts() {
 		w.turnAway(&call, l.node, due, now)
 		return nil
 	}
 	r := w.enqueue(l)
-	r.call, w.turnedAway = call, 0
+	r.call, r.own, w.turnedAway = call, own, 0
 	return r
 }
 
@@ -213,6 +247,8 @@ func (w *worker) encode(l *link) []byte {
 	for i := l.pending.size - l.unwritten; i < l.pending.size && w.library == nil; i++ {
 		if r := l.pending.at(i); r.asking {
 			out = resp.AppendCommand(out, "ASKING")
+		} else if r.own != nil {
+			out = append(out, r.own.RESP...)
 		} else {
 			out = encoder.Append(out, r.call)
 		}

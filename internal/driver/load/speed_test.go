@@ -22,7 +22,12 @@ func offline(tb testing.TB, connections, pipeline int, o workloads.Overrides) (*
 	tb.Helper()
 	c := Defaults()
 	c.Connections, c.Pipeline, c.Workload = connections, pipeline, preset(tb, "get-set", o)
-	s := &session{target: targettest.Open(tb, target.Reference, target.Options{}), encoder: c.Workload.Encoder("eb12345:")}
+	return offlineWith(tb, c, c.Workload.Encoder("eb12345:"))
+}
+
+func offlineWith(tb testing.TB, c Config, encoder *workloads.Encoder) (*worker, []*link) {
+	tb.Helper()
+	s := &session{target: targettest.Open(tb, target.Reference, target.Options{}), encoder: encoder, commands: encoder.Commands()}
 	w := s.newStage(&c).workers[0]
 	w.stop, w.lastSend = never, never
 	links := w.addNode("").links

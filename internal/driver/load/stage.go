@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -27,8 +28,11 @@ type stage struct {
 	topology *topology
 	library  rueidis.Client // nil for the native client
 
-	threads, pipeline    int
-	paced, alone         bool
+	threads, pipeline int
+	paced, alone      bool
+	readsReplicas     bool
+	// verbatim says that the script names each call's client, and compound that a call may have several replies.
+	verbatim, compound   bool
 	batchWindow, catchUp time.Duration
 	duration, warmup     time.Duration
 	timeout, maxOutage   time.Duration
@@ -67,8 +71,9 @@ func (s *session) newStage(c *Config) *stage {
 		target: s.target, encoder: s.encoder, topology: s.topology,
 		threads: c.Threads, pipeline: c.Pipeline, paced: c.arrivals() != flatOut, alone: c.Alone,
 		duration: c.Duration, warmup: c.Warmup, timeout: c.Timeout, maxOutage: c.maxOutage(s.target),
-		catchUp: c.catchUp, zero: time.Now(),
+		catchUp: c.catchUp, zero: time.Now(), readsReplicas: c.ReadFrom == Replicas, verbatim: s.plan != nil,
 	}
+	st.compound = st.verbatim || slices.ContainsFunc(s.commands, func(c workloads.Command) bool { return c.Replies > 1 })
 	callers := 1
 	if c.Client == Rueidis {
 		callers, st.pipeline = c.Pipeline, 1
@@ -79,7 +84,7 @@ func (s *session) newStage(c *Config) *stage {
 	shard, shards := c.Shard.lane()
 	lanes := shards * c.Threads
 	for lane := shard; lane < lanes; lane += shards {
-		w := &worker{stage: st, ledger: newLedger(s.encoder.Commands()), classes: map[string]string{}}
+		w := &worker{stage: st, ledger: newLedger(s.commands), classes: map[string]string{}}
 		for connection := lane; connection < c.Connections; connection += lanes {
 			var calls *workloads.Generator
 			if c.Workload != nil {

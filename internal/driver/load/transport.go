@@ -136,7 +136,7 @@ func (m *mailbox) close() { m.alarm.close() }
 type portable struct{ *mailbox }
 
 func (p portable) dial(ctx context.Context, addr string) (port, error) {
-	conn, err := p.w.target.DialReady(ctx, addr)
+	conn, err := p.w.dialNode(ctx, addr)
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ func (e *epoll) watch(op, fd int, events uint32) error {
 
 // dial keeps only a duplicate of the socket, so that Go's own poller stops watching it.
 func (e *epoll) dial(ctx context.Context, addr string) (port, error) {
-	conn, err := e.w.target.DialReady(ctx, addr)
+	conn, err := e.w.dialNode(ctx, addr)
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func TestACaptureIsSampledToo(t *testing.T) {
 func wantClose(t *testing.T, sampled, exact *record.Simulation) {
 	t.Helper()
 	apart := func(a, b int64) bool { return math.Abs(float64(a)/float64(b)-1) > 0.02 }
-	if apart(sampled.Input.DistinctKeys, exact.Input.DistinctKeys) || sampled.Input.Requests != exact.Input.Requests {
+	if apart(sampled.Input.DistinctKeys, exact.Input.DistinctKeys) {
 		t.Errorf("the input is %+v, and not %+v", sampled.Input, exact.Input)
 	}
 	for i, want := range exact.Points {

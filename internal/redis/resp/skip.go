@@ -12,6 +12,8 @@ type Skipper struct {
 	Nulls, Values int64
 	// Text is its line if it was an error, until the next call.
 	Text []byte
+	// Inner is the first error inside it, if it is an array.
+	Inner []byte
 
 	valuesLeft int64  // in this reply, the one being read included
 	bytesLeft  int64  // of the string being read, with its CRLF
@@ -26,7 +28,7 @@ func (s *Skipper) Skip(data []byte) (used int, done bool, err error) {
 			s.Kind, s.Nulls, s.Values = Bulk, 0, 1
 			return n, true, nil
 		}
-		s.valuesLeft, s.Kind, s.Nulls, s.Values = 1, 0, 0, 0
+		s.valuesLeft, s.Kind, s.Nulls, s.Values, s.Inner = 1, 0, 0, 0, s.Inner[:0]
 	}
 	for used < len(data) && s.valuesLeft > 0 && err == nil {
 		var n int
@@ -102,6 +104,8 @@ func (s *Skipper) header(line []byte) error {
 	kind := Kind(line[0])
 	if s.Kind == 0 {
 		s.Kind, s.Text = kind, line[1:]
+	} else if kind == Error && len(s.Inner) == 0 {
+		s.Inner = append(s.Inner, line[1:]...)
 	}
 	if kind != Bulk && kind != Array {
 		s.Values++

@@ -130,9 +130,18 @@ func loadConclusions(entries table.Entries) []Conclusion {
 		if load.Search == nil && load.Params.Arrivals != "flat-out" { // Paced, the throughput is what was asked for.
 			gauges = gauges[1:]
 		}
+		var same []Conclusion
+		for _, g := range []table.Gauge{table.HitRatio, table.Evictions} {
+			if values := lists.Distinct(lists.Map(entries, func(e *table.Entry) string { return document.Cell(e.Median(g), g.Decimals) })); len(values) > 1 {
+				gauges = append(gauges, g)
+			} else if entries[0].Median(g) != nil {
+				same = append(same, conclude(tonePlain, "No target differs in %s: %s %s.", g.Name, values[0], g.Unit))
+			}
+		}
 		for _, g := range gauges {
 			all = append(all, ranking(g, entries)...)
 		}
+		all = append(all, same...)
 	}
 	return append(all, alike(entries, loadTrouble)...)
 }
@@ -157,6 +166,8 @@ func ranking(g table.Gauge, entries table.Entries) []Conclusion {
 	name := strings.ToUpper(g.Name[:1]) + g.Name[1:]
 	if g.Unit == "ms" {
 		name = "The " + g.Name + " latency"
+	} else if g.Name == table.Evictions.Name {
+		name = "The number of " + g.Name
 	}
 	return []Conclusion{conclude(tonePlain, "%s is best on %s, and worst on %s. %s", name, show(ranked[0]), show(ranked[len(ranked)-1]), lead)}
 }

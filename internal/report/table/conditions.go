@@ -83,6 +83,7 @@ func loadConditions(l *record.Load) []Condition {
 		plainCondition("pipeline", strconv.Itoa(p.Pipeline)),
 		plainCondition("threads", strconv.Itoa(p.Threads)),
 		plainCondition("client", p.Client),
+		plainCondition("reads from", cmp.Or(p.ReadFrom, "primaries")),
 		plainCondition("shards", shards),
 	}
 }

@@ -28,6 +28,12 @@ func loadFigures(l *record.Load, outcome record.Outcome) []document.Figure {
 		document.Number("max", "ms", l.Latency.Max, millisDecimals),
 		document.Count("errors", l.Errors),
 	)
+	if l.HitRatio != nil {
+		figures = append(figures, document.Share(HitRatio.Name, l.HitRatio))
+	}
+	if evicted := l.Evicted(); evicted != nil {
+		figures = append(figures, document.Number(Evictions.Name, "", evicted, 0))
+	}
 	if backlog(l) > 0 {
 		figures = append(figures, document.Count("due and never sent", backlog(l)))
 	}
@@ -81,21 +87,13 @@ func loadSummary(l *record.Load) []string {
 }
 
 func serverSummary(l *record.Load) string {
-	var memory, evicted, expired *float64
-	add := func(sum *float64, n *int64) *float64 {
-		if n == nil {
-			return sum
-		}
-		return new(record.OrZero(sum) + float64(*n))
-	}
+	var memory *float64
 	for _, second := range l.Timeline {
-		if view := second.Server; view != nil {
-			evicted, expired = add(evicted, view.Evicted), add(expired, view.Expired)
-			if view.UsedMemory != nil {
-				memory = new(float64(*view.UsedMemory) / (1 << 20))
-			}
+		if view := second.Server; view != nil && view.UsedMemory != nil {
+			memory = new(float64(*view.UsedMemory) / (1 << 20))
 		}
 	}
+	evicted, expired := l.Evicted(), l.Expired()
 	if memory == nil && evicted == nil && expired == nil {
 		return ""
 	}

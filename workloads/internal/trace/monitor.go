@@ -23,11 +23,12 @@ import (
 // It never decodes a word. A name has one escaped form, and of a value only the length matters.
 type monitorReader struct {
 	*trace
-	stamp  int64 // Unix nanoseconds
-	db     uint16
-	client []byte // for a script's command, the script's caller
-	words  [][]byte
-	sizes  []int // of words, once decoded
+	stamp    int64 // Unix nanoseconds
+	db       uint16
+	client   []byte // for a script's command, the script's caller
+	inScript bool
+	words    [][]byte
+	sizes    []int // of words, once decoded
 
 	begun      bool              // the last line was the OK that begins a capture
 	namespaces map[string]uint16 // Kvrocks's, each as a database
@@ -39,6 +40,7 @@ type monitorReader struct {
 	members *intern.Table // of collections
 	member  []byte
 
+	passed  int64 // lines, to the tap
 	usage   usageMeter
 	moves   map[string]*awaitedMove // by the list that they take from
 	streams map[string]*followedStream
@@ -163,8 +165,8 @@ func (m *monitorReader) parse(line []byte) bool {
 	if m.stamp, ok = stamp.times(int64(time.Second)); !ok || !m.parseWords(after[end+2:]) {
 		return false
 	}
-	if client := after[1:end]; string(client) != "lua" {
-		m.client = append(m.client[:0], client...)
+	if m.inScript = string(after[1:end]) == "lua"; !m.inScript {
+		m.client = append(m.client[:0], after[1:end]...)
 	}
 	m.db = uint16(db.whole)
 	return namespace == nil || m.selectNamespace(namespace)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/redis/captured"
@@ -15,10 +16,29 @@ import (
 // interpret turns the command that has been parsed into accesses.
 func (m *monitorReader) interpret(line []byte, now time.Duration) ([]access, error) {
 	name := appendUpper(m.words[0][:0], m.words[0])
-	if m.tap.Detailed {
+	switch {
+	case m.tap.Lines != nil:
+		return nil, m.passOn(line, now)
+	case m.tap.Detailed:
 		return m.interpretInDetail(line, name, now)
 	}
+	m.countReplaced(name)
 	return m.interpretAsStrings(line, name, now)
+}
+
+// countReplaced notes a command that GET, SET and their like do not do justice to.
+func (m *monitorReader) countReplaced(name []byte) {
+	if m.beyond || string(name) == "GET" || string(name) == "SET" {
+		return
+	}
+	command, modelled := stream.Modelled[string(name)]
+	sameAsSent := modelled && (command.Op >= stream.Delete || strings.HasSuffix(command.Name, "SETEX") && command.Group == "string")
+	if !sameAsSent && (modelled || string(name) == "MULTI" || bytes.HasPrefix(name, []byte("EVAL")) || bytes.HasPrefix(name, []byte("FCALL"))) && commands.Lookup(string(name)) != nil {
+		if m.tap.Replaced == nil {
+			m.tap.Replaced = map[string]int64{}
+		}
+		m.tap.Replaced[string(name)]++
+	}
 }
 
 // interpretAsStrings takes every value for a string.

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -175,11 +174,7 @@ func (m *monitorReader) word(i int) captured.Word {
 	if size > captured.LongestText {
 		return captured.Word{Text: strconv.FormatUint(uint64(intern.Text(text)), 36), Element: memory.Opaque(size)}
 	}
-	if len(text) == size {
-		return captured.WordOf(string(text))
-	}
-	decoded, _ := strconv.Unquote(`"` + string(text) + `"`) // MONITOR's escapes are all Go's too
-	return captured.WordOf(cmp.Or(decoded, string(text[:size])))
+	return captured.WordOf(m.decoded(i))
 }
 
 func (m *monitorReader) spellsInteger(i int) bool {

@@ -1,0 +1,50 @@
+package trace
+
+import (
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/evictbench/evictbench/internal/redis/captured"
+	"github.com/evictbench/evictbench/internal/redis/commands"
+	"github.com/evictbench/evictbench/workloads/internal/stream"
+)
+
+// passOn gives the tap the command that has been parsed, whole.
+func (m *monitorReader) passOn(text []byte, now time.Duration) error {
+	if m.Requests > 0 && m.passed >= m.Requests && !m.inScript {
+		return io.EOF
+	}
+	line := captured.Line{Time: now, Client: m.client, InScript: m.inScript, DB: m.db, Words: make([]string, len(m.words))}
+	for i := range m.words {
+		line.Words[i] = m.decoded(i)
+	}
+	if row := commands.Find(line.Words); row != nil && !row.Takes(len(line.Words)) {
+		return m.otherLine(text)
+	}
+	if command, modelled := stream.Modelled[line.Words[0]]; modelled {
+		m.keyPlaces = commands.AppendKeys(m.keyPlaces[:0], command.Keys, m.words)
+		if !stream.LacksValue(command.Command, len(m.words), m.keyPlaces) {
+			if s := stream.ShapeOf(command, m.words, m.keyPlaces, m.ops); s.Absolute {
+				line.Left, _ = m.ttl(s)
+				line.Deadline, line.InSeconds = s.Deadline, s.Seconds
+			}
+		}
+	}
+	if m.started = true; !m.inScript {
+		m.passed++
+	}
+	return m.tap.Lines(&line)
+}
+
+// decoded returns the bytes that a word stands for.
+func (m *monitorReader) decoded(i int) string {
+	text, size := m.words[i], m.sizes[i]
+	if len(text) == size {
+		return string(text)
+	}
+	if decoded, err := strconv.Unquote(`"` + string(text) + `"`); err == nil && len(decoded) == size { // MONITOR's escapes are all Go's too
+		return decoded
+	}
+	return string(text[:size])
+}
