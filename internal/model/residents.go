@@ -6,7 +6,7 @@ import "github.com/evictbench/evictbench/reference/cache"
 // ids of those that have gone. The cache's arrays then grow with the keys that
 // fit, not with all keys, and mostly stay in the processor's cache.
 type residents struct {
-	ids     []cache.ID // by key
+	ids     []*[idPage]cache.ID // by key, in pages, so that growth copies nothing
 	byID    []resident
 	free    cache.ID // starts a list of unused ids
 	highest cache.ID
@@ -20,11 +20,20 @@ type resident struct {
 	valueSize uint32
 }
 
+const idPage = 1 << 12
+
 func (r *residents) id(key uint32) cache.ID {
-	if int(key) < len(r.ids) {
-		return r.ids[key]
+	if int(key/idPage) < len(r.ids) {
+		return r.ids[key/idPage][key%idPage]
 	}
 	return absent
+}
+
+func (r *residents) setID(key uint32, id cache.ID) {
+	for int(key/idPage) >= len(r.ids) {
+		r.ids = append(r.ids, new([idPage]cache.ID))
+	}
+	r.ids[key/idPage][key%idPage] = id
 }
 
 func (r *residents) add(key, valueSize uint32) cache.ID {
@@ -35,23 +44,22 @@ func (r *residents) add(key, valueSize uint32) cache.ID {
 		r.highest++
 		id, r.byID = r.highest, reach(r.byID, r.highest)
 	}
-	if int(key) >= len(r.ids) {
-		r.ids = reach(r.ids, cache.ID(key))
-	}
-	r.ids[key], r.byID[id] = id, resident{key, valueSize}
+	r.setID(key, id)
+	r.byID[id] = resident{key, valueSize}
 	return id
 }
 
 // rename gives the id of a key that is present to one that is not.
 func (r *residents) rename(from, to uint32) cache.ID {
-	id := r.ids[from]
-	r.ids = reach(r.ids, cache.ID(to))
-	r.ids[from], r.ids[to], r.byID[id].key = absent, id, to
+	id := r.id(from)
+	r.setID(from, absent)
+	r.setID(to, id)
+	r.byID[id].key = to
 	return id
 }
 
 func (r *residents) remove(id cache.ID) {
-	r.ids[r.byID[id].key] = absent
+	r.setID(r.byID[id].key, absent)
 	r.byID[id].key, r.free = uint32(r.free), id
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/redis/captured"
@@ -45,8 +46,9 @@ type Server struct {
 	commands  uint  // a bit for each operation that useCommand has seen
 	warming   bool
 	nextTick  time.Duration
-	cycles    int64 // of active expiry so far
-	deadlines bool  // some key has been given one
+	cycles    int64  // of active expiry so far
+	sink      uint32 // keeps the loads of warm from being optimised away
+	deadlines bool   // some key has been given one
 
 	Tally
 }
@@ -102,8 +104,29 @@ func (s *Server) Serve(b Batch) {
 	for i := range b.Details {
 		s.serveCaptured(&b.Requests[i], &b.Details[i])
 	}
-	if len(b.Details) == 0 {
+	if len(b.Details) > 0 {
+		return
+	}
+	const warmAbove, together = 1 << 17, 64
+	if s.residents.highest < warmAbove {
 		s.servePlain(b.Requests)
+		return
+	}
+	for some := range slices.Chunk(b.Requests, together) {
+		s.warm(some)
+		s.servePlain(some)
+	}
+}
+
+// warm loads what some requests will look at, so that their waits for memory overlap.
+func (s *Server) warm(some []workloads.Request) {
+	for i := range some {
+		s.sink += uint32(s.residents.id(some[i].Key))
+	}
+	for i := range some {
+		if s.cache.Contains(s.residents.id(some[i].Key)) {
+			s.sink++
+		}
 	}
 }
 

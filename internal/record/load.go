@@ -189,12 +189,12 @@ type RateStep struct {
 }
 
 // Evicted counts the keys that the server evicted meanwhile, or is nil if it did not say.
-func (l *Load) Evicted() *float64 {
+func Evicted(l *Load) *float64 {
 	return l.serverTotal(func(s *ServerSecond) *int64 { return s.Evicted })
 }
 
 // Expired is Evicted for keys that expired.
-func (l *Load) Expired() *float64 {
+func Expired(l *Load) *float64 {
 	return l.serverTotal(func(s *ServerSecond) *int64 { return s.Expired })
 }
 

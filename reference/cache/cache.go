@@ -62,6 +62,7 @@ type Cache struct {
 
 	evictor
 	sweeper
+	warmer warmer
 }
 
 // database indexes all its keys, and again those with a deadline.

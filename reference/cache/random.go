@@ -6,8 +6,13 @@ import "math/bits"
 // LFU draws once for every access.
 type random uint64
 
+// stride is what each draw adds to the state, and strideInverse its inverse modulo 2^64.
+const stride, strideInverse = 0xa0761d6478bd642f, 0x939c72e4af1e62cf
+
+func (r *random) drawsSince(earlier random) uint64 { return uint64(*r-earlier) * strideInverse }
+
 func (r *random) uint64() uint64 {
-	*r += 0xa0761d6478bd642f
+	*r += stride
 	hi, lo := bits.Mul64(uint64(*r), uint64(*r)^0xe7037ed1a0b428db)
 	return hi ^ lo
 }

@@ -158,6 +158,9 @@ func (s *session) beginning(c *Config) time.Time {
 	if c.Warmup > 0 {
 		s.announce("warming up for %v", c.Warmup)
 	}
+	if c.Verbatim { // the capture's reader gets a start, or its first calls would be late
+		wait = max(wait, 3*noticeable)
+	}
 	return time.Now().Add(max(wait, 0))
 }
 

@@ -21,7 +21,7 @@ var (
 	P50            = Gauge{"p50", "ms", millisDecimals, func(l *record.Load) *float64 { return l.Latency.P50 }, 1}
 	P99            = Gauge{"p99", "ms", millisDecimals, func(l *record.Load) *float64 { return l.Latency.P99 }, 1}
 	FailedRequests = Gauge{"failed requests", "%", 2, func(l *record.Load) *float64 { return document.Percent(l.FailedShare()) }, 1}
-	Evictions      = Gauge{"evictions", "keys", 0, (*record.Load).Evicted, 1}
+	Evictions      = Gauge{"evictions", "keys", 0, record.Evicted, 1}
 	HitRatio       = Gauge{"hit ratio", "%", 2, func(l *record.Load) *float64 { return document.Percent(l.HitRatio) }, -1}
 )
 

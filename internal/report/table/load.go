@@ -31,7 +31,7 @@ func loadFigures(l *record.Load, outcome record.Outcome) []document.Figure {
 	if l.HitRatio != nil {
 		figures = append(figures, document.Share(HitRatio.Name, l.HitRatio))
 	}
-	if evicted := l.Evicted(); evicted != nil {
+	if evicted := record.Evicted(l); evicted != nil {
 		figures = append(figures, document.Number(Evictions.Name, "", evicted, 0))
 	}
 	if backlog(l) > 0 {
@@ -93,7 +93,7 @@ func serverSummary(l *record.Load) string {
 			memory = new(float64(*view.UsedMemory) / (1 << 20))
 		}
 	}
-	evicted, expired := l.Evicted(), l.Expired()
+	evicted, expired := record.Evicted(l), record.Expired(l)
 	if memory == nil && evicted == nil && expired == nil {
 		return ""
 	}
