@@ -15,10 +15,12 @@ TESTFLAGS ?=
 MEASURE = go run ./tools/measure
 PUBLISHED = results/published
 
-# $(call recorded,COMMAND) keeps the output of a measurement that succeeds, for docs/measurements.md.
+# $(call recorded,COMMAND) keeps the output of a measurement, for docs/measurements.md. One that misses
+# its bound is kept too, with the line that says so, and then fails.
 SHELL = bash
 recorded = set -o pipefail; kept=$$(mktemp); trap 'rm $$kept' EXIT; \
-	{ echo "make $(strip $@ $(MAKEOVERRIDES))"; $(MEASURE) machine; $(1); } | tee $$kept && cp $$kept $(PUBLISHED)/$@.txt && go run ./tools/docs
+	{ echo "make $(strip $@ $(MAKEOVERRIDES))"; $(MEASURE) machine; $(1) || { echo "It missed a bound, or did not finish."; false; }; } | tee $$kept; \
+	status=$$?; cp $$kept $(PUBLISHED)/$@.txt && go run ./tools/docs && exit $$status
 
 .PHONY: build test race lint servers tools
 
@@ -70,12 +72,12 @@ tools: .tools/bin/golangci-lint
 # bench serve beside Redis 8.8, under redis-benchmark.
 .PHONY: serve-throughput
 serve-throughput: build $(REDIS_88)
-	$(MEASURE) throughput
+	$(call recorded,$(MEASURE) throughput)
 
 # The false alarms and the catches of bench compare, on Redis 8.8.
 .PHONY: compare-alarms
 compare-alarms: build $(REDIS_88)
-	$(MEASURE) alarms $(ALARMFLAGS)
+	$(call recorded,$(MEASURE) alarms $(ALARMFLAGS))
 
 # The published results and the docs' tables of them. Run it on a quiet machine.
 MEASUREMENTS = conform throughput latency max-rate hitrate
@@ -169,7 +171,12 @@ releases: build $(RELEASES)
 # bench load beside redis-benchmark and valkey-benchmark.
 .PHONY: bench-load
 bench-load: build servers
-	$(MEASURE) benchload
+	$(call recorded,$(MEASURE) benchload)
+
+# bench inspect --all beside redis-cli --memkeys.
+.PHONY: bench-inspect
+bench-inspect: build $(REDIS_88)
+	$(call recorded,$(MEASURE) inspect)
 
 # The studies behind docs/expiry-and-eviction.md. Those that count keys and hits run
 # side by side. Those that judge CPU and latency run one at a time, and need a quiet machine.
@@ -209,13 +216,23 @@ application-accuracy: build servers
 size-accuracy: build servers
 	$(call recorded,$(MEASURE) size $(SIZEFLAGS))
 
-# The speed and memory of bench simulate: the whole process, and then the simulation alone.
-.PHONY: bench-simulate
+# The speed and memory of bench simulate, on a small trace and on 11 million keys.
+.PHONY: bench-simulate bench-scale
 bench-simulate: build
-	$(MEASURE) simspeed
-	go test -run '^$$' -bench SimulationAlone -count 9 ./internal/model
+	$(call recorded,$(MEASURE) simspeed)
+
+bench-scale: build
+	$(call recorded,$(MEASURE) simscale)
 
 # Every measurement of speed, one at a time. Run it on a quiet machine.
 .PHONY: bench
 bench:
-	$(MAKE) -j1 --keep-going bench-load bench-simulate serve-throughput
+	$(MAKE) -j1 --keep-going bench-load bench-inspect bench-simulate bench-scale serve-throughput
+
+# The output of the README's three jobs.
+.PHONY: readme-jobs
+readme-jobs: build servers
+	./bench conform spawn:$(REDIS_88) --run '^hash-field/compact/spared-after/hpersist$$' | sed -n '/^FAIL/,$$p' > $(PUBLISHED)/job-bug.txt
+	PATH="$(CURDIR):$$PATH" examples/size-a-warm-cache.sh $(REDIS_88) > $(PUBLISHED)/job-size.txt
+	./bench load spawn:$(REDIS_88) --rate 5000 --duration 5s --slo 'p99<20ms,errors<0.1%' --quiet | sed '/^$$/,$$d' > $(PUBLISHED)/job-slo.txt
+	$(MAKE) docs

@@ -21,6 +21,8 @@ var measurements = map[string]func(context.Context) error{
 	"alarms":       measureAlarms,
 	"applications": measureApplications,
 	"benchload":    measureLoad,
+	"inspect":      measureInspect,
+	"simscale":     measureScale,
 	"machine":      describeMachine,
 	"memory":       measureMemory,
 	"releases":     checkReleases,

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -22,7 +21,6 @@ import (
 const (
 	ormBusy         = "../shared/traces/orm-busy.txt.zst"
 	ormBusyRequests = 5_000_000
-	manyKeys        = 10_000_000
 )
 
 // measureSimulator measures the whole `bench simulate` process: its speed on
@@ -34,8 +32,8 @@ func measureSimulator(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	once, tenfold, wide := filepath.Join(dir, "once.txt"), filepath.Join(dir, "tenfold.txt"), filepath.Join(dir, "wide.txt")
-	if err := cmp.Or(write(once, ormBusyTimes(1)), write(tenfold, ormBusyTimes(10)), write(wide, eachKeyTwice)); err != nil {
+	once, tenfold := filepath.Join(dir, "once.txt"), filepath.Join(dir, "tenfold.txt")
+	if err := cmp.Or(write(once, ormBusyTimes(1)), write(tenfold, ormBusyTimes(10))); err != nil {
 		return err
 	}
 	fmt.Println("| Input | Flags | Wall (s) | CPU (s) | Million requests a CPU second | Peak memory (MiB) |")
@@ -50,7 +48,6 @@ func measureSimulator(ctx context.Context) error {
 		{"ten times over: 50M", tenfold, 10 * ormBusyRequests, 1, "--policy allkeys-lru --max-keys 10000"},
 		{"orm-busy: 5M requests", once, ormBusyRequests, 3, "--policy optimal --max-keys 10000"},
 		{"ten times over: 50M", tenfold, 10 * ormBusyRequests, 1, "--policy optimal --max-keys 10000"},
-		{"10M keys, twice each", wide, 2 * manyKeys, 1, "--policy allkeys-lru --maxmemory 1gb"},
 		{"orm-busy: 5M requests", once, ormBusyRequests, 1, "--server redis-8.8"},
 	} {
 		args := append([]string{"simulate", "--trace", j.trace}, strings.Fields(j.flags)...)
@@ -92,18 +89,4 @@ func ormBusyTimes(times int) func(io.Writer) error {
 		}
 		return nil
 	}
-}
-
-// eachKeyTwice names the keys in order, and then in a scattered order.
-func eachKeyTwice(w io.Writer) error {
-	var line []byte
-	for _, stride := range []int64{1, 6_180_341} {
-		for i := range int64(manyKeys) {
-			line = append(strconv.AppendInt(append(line[:0], "user:"...), i*stride%manyKeys, 10), '\n')
-			if _, err := w.Write(line); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
