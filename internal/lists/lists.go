@@ -16,9 +16,9 @@ func Brief(items []string, most int) string {
 }
 
 // Distinct joins lists, and keeps the first of each text.
-func Distinct(lists ...[]string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Concat(lists...), func(text string) bool {
+func Distinct[T comparable](lists ...[]T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(slices.Concat(lists...), func(text T) bool {
 		repeated := seen[text]
 		seen[text] = true
 		return repeated

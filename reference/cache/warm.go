@@ -6,37 +6,48 @@ package cache
 
 const (
 	// warmAbove is the number of buckets from which a table outgrows the processor's caches.
-	warmAbove = 1 << 17
+	warmAbove = 1 << 18
 	// warmDraws is how many draws are loaded for at once.
-	warmDraws = 32
-	// warmBuckets is about how many a sample visits, for each five keys that it wants.
-	warmBuckets = 6
+	warmDraws = 48
+	// warmBuckets is the most that are loaded for one sample.
+	warmBuckets = 16
 )
 
 type warmer struct {
-	from random // the generator when the last loads began
-	sink uint32 // keeps the loads from being optimised away
+	from  random // the generator when the last loads began
+	sink  uint32 // keeps the loads from being optimised away
+	links [warmDraws * warmBuckets]link
 }
 
-func (c *Cache) warm(t *table, s scope) {
+// warm expects each sample of n keys to be followed by one new key, as in a full cache.
+func (c *Cache) warm(t *table, s scope, n int) {
 	if len(t.heads) < warmAbove || c.random.drawsSince(c.warmer.from) < warmDraws {
 		return
 	}
-	c.warmer.from = c.random
-	ahead, sink, mask := c.random, c.warmer.sink, len(t.heads)-1
+	w, ahead, mask := &c.warmer, c.random, len(t.heads)-1
+	w.from = c.random
 	var starts [warmDraws]int
 	for i := range starts {
 		starts[i] = ahead.below(len(t.heads))
-		sink += uint32(t.heads[starts[i]]) + uint32(t.lengths[starts[i]])
+		w.sink += uint32(t.heads[starts[i]]) + uint32(t.lengths[starts[i]])
 	}
-	var next [warmDraws * warmBuckets]link
-	for i, start := range starts {
-		for j := range warmBuckets {
-			next[i*warmBuckets+j] = c.entries[max(t.heads[(start+j)&mask], 1).id()].next[s&1]
+	found := 0
+	for draw := 0; draw < warmDraws; {
+		keys := 0
+		for bucket := starts[draw]; keys < n && bucket < starts[draw]+warmBuckets; bucket++ {
+			length := int(t.lengths[bucket&mask])
+			w.links[found] = t.heads[bucket&mask]
+			found, keys = found+min(length, 1), keys+length
 		}
+		draw += 1 + max(keys-n, 0) + 1 // the start, each key too many, and the new key's hash
 	}
-	for _, l := range next {
-		sink += c.entries[max(l, 1).id()].bits
+	for found > 0 { // along the chains, a link at a time
+		more := 0
+		for _, l := range w.links[:found] {
+			next := c.entries[l.id()].next[s&1]
+			w.links[more] = next
+			more += int(min(next, 1))
+		}
+		found = more
 	}
-	c.warmer.sink = sink
 }

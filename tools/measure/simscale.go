@@ -42,7 +42,7 @@ func measureScale(ctx context.Context) error {
 	if err := cmp.Or(write(table, wideTrace(true)), write(keys, wideTrace(false))); err != nil {
 		return err
 	}
-	fmt.Println("| Input | Flags | One key in | CPU (s) | Peak memory (MB) | Bounds |")
+	fmt.Println("| Input | Flags | One key in | CPU (s) | Peak memory (MiB) | Bounds |")
 	fmt.Println("|---|---|--:|--:|--:|---|")
 	var missed error
 	var lastSeconds, lastMB float64
@@ -51,10 +51,10 @@ func measureScale(ctx context.Context) error {
 		if err = cmp.Or(err, runErr); err != nil {
 			return nil
 		}
-		lastSeconds, lastMB = process.CPU().Seconds(), peakBytes(process)/1e6
+		lastSeconds, lastMB = process.CPU().Seconds(), peakBytes(process)/(1<<20)
 		bounds := ""
 		if mostSeconds > 0 {
-			bounds = fmt.Sprintf("%.1f s, %.0f MB", mostSeconds, mostMB)
+			bounds = fmt.Sprintf("%.1f s, %.0f MiB", mostSeconds, mostMB)
 			if lastSeconds > mostSeconds || lastMB > mostMB {
 				bounds, missed = bounds+": missed", errors.New("a bound was missed")
 			}
@@ -77,8 +77,8 @@ func measureScale(ctx context.Context) error {
 
 func compareWithExact(ctx context.Context, sampled *results.Simulation, trace string, policies []string) error {
 	var sizes []string
-	for _, p := range sampled.Points {
-		if p.Policy == sampled.Points[0].Policy {
+	for i, p := range sampled.Points {
+		if slices.Contains([]int{0, 2, 4, 5}, i) { // 1, 5, 20 and 50% of the working set
 			sizes = append(sizes, strconv.FormatInt(*p.MaxMemory, 10))
 		}
 	}

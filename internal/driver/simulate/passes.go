@@ -9,8 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/evictbench/evictbench/internal/lists"
 	"github.com/evictbench/evictbench/internal/model"
 	"github.com/evictbench/evictbench/internal/tap"
+	"github.com/evictbench/evictbench/reference/cache"
 	"github.com/evictbench/evictbench/workloads"
 )
 
@@ -57,7 +59,28 @@ const (
 )
 
 // play returns the outcomes of the cells, in their order. The first pass must have been played.
+// Where a sample has no TTL, noeviction stands for the volatile policies.
 func (r *replayer) play(ctx context.Context, cells []model.Cell) ([]model.Outcome, error) {
+	if r.sample == nil || r.input.HasTTLs {
+		return r.playEach(ctx, cells)
+	}
+	standIn := func(c model.Cell) model.Cell {
+		if c.Volatile() {
+			c.Variant = model.DefaultVariant(cache.NoEviction.String())
+		}
+		return c
+	}
+	played, err := r.playEach(ctx, lists.Distinct(lists.Map(cells, standIn)))
+	var outcomes []model.Outcome
+	for _, cell := range cells {
+		if o := find(played, standIn(cell)); o != nil {
+			outcomes = append(outcomes, model.Outcome{Cell: cell, Tally: o.Tally})
+		}
+	}
+	return outcomes, err
+}
+
+func (r *replayer) playEach(ctx context.Context, cells []model.Cell) ([]model.Outcome, error) {
 	budget := int64(passBytes)
 	if r.sample != nil && r.sample.spool != nil {
 		budget = spooledPassBytes

@@ -107,7 +107,7 @@ func (s *study) firstPass(ctx context.Context, cells []model.Cell) ([]model.Outc
 	if !errors.Is(err, errLarge) {
 		return played, err
 	}
-	sampledKeys := s.mostKeys / 8 * 3
+	sampledKeys := s.mostKeys / 16 * 5
 	s.mostKeys, s.input.Done = 0, false
 	if s.future != nil {
 		s.future = &model.Lookahead{}

@@ -2,9 +2,11 @@ package trace
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"math/bits"
 )
 
 // A rowReader splits a table's lines into cells. It leaves rows with quotes to
@@ -56,14 +58,23 @@ func (r *rowReader) next() ([][]byte, error) {
 }
 
 func (r *rowReader) split(line []byte) {
-	cells, separator, start := r.cells[:0], r.separator, 0
-	for i, c := range line {
-		if c == separator {
-			cells, start = append(cells, trimCell(line[start:i])), i+1
+	cells, start := r.cells[:0], 0
+	// Eight bytes at a time, as far as the line's buffer reaches.
+	separators, at := uint64(r.separator)*ones, 0
+	for ; at < len(line) && at+8 <= cap(line); at += 8 {
+		word := binary.LittleEndian.Uint64(line[at:at+8]) ^ separators
+		for found := ^((word&^highs + ^uint64(highs)) | word) & highs; found != 0; found &= found - 1 {
+			if i := at + bits.TrailingZeros64(found)/8; i < len(line) {
+				cells, start = append(cells, trimCell(line[start:i])), i+1
+			}
 		}
 	}
-	cells = append(cells, trimCell(line[start:]))
-	r.cells = cells
+	for ; at < len(line); at++ {
+		if line[at] == r.separator {
+			cells, start = append(cells, trimCell(line[start:at])), at+1
+		}
+	}
+	r.cells = append(cells, trimCell(line[start:])) //nolint:gocritic // cells is r.cells
 }
 
 func (r *rowReader) splitQuoted(line []byte) ([][]byte, error) {

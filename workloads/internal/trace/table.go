@@ -32,7 +32,7 @@ type tableReader struct {
 	opName   []byte
 	modelled bool // some row's operation is
 	firstOp  error
-	row      access
+	row      [1]access
 	accesses []access
 	repeats  int64 // of row, still to come
 }
@@ -77,11 +77,14 @@ func (r *tableReader) next() ([]access, error) {
 		}
 	}
 	r.repeats--
-	r.accesses = append(r.accesses[:0], r.row)
-	a := &r.accesses[0]
 	if r.clock == nil {
-		a.Time = r.pace.Next()
+		r.row[0].Time = r.pace.Next()
 	}
+	if r.repeats == 0 && r.row[0].Op != stream.Update {
+		return r.row[:], nil // which saves a copy
+	}
+	r.accesses = append(r.accesses[:0], r.row[0])
+	a := &r.accesses[0]
 	if a.Op == stream.Update && a.TTL > 0 && !r.showsMisses { // which Update itself would not set
 		r.accesses = append(r.accesses, *a)
 		r.accesses[0].TTL, r.accesses[1].Op, r.accesses[1].ValueSize = 0, stream.Expire, 0
@@ -122,8 +125,8 @@ func (r *tableReader) parseRow() error {
 			return err
 		}
 	}
-	a := &r.row
-	*a = access{name: r.cell(colKey), client: r.cell(colClient)}
+	a := &r.row[0]
+	a.Request, a.name, a.client, a.sizing, a.outcome = stream.Request{}, r.cell(colKey), r.cell(colClient), sizeAbsent, outcomeHidden
 	if err := r.checkKey(a.name); err != nil {
 		return err
 	}
@@ -205,6 +208,9 @@ func isAbsent(cell []byte) bool {
 // amount reads a whole number of bytes or requests.
 func (r *tableReader) amount(role columnRole, unit, most, ifAbsent int64) (int64, error) {
 	cell := r.cell(role)
+	if len(cell) == 0 {
+		return ifAbsent, nil
+	}
 	if n, ok := parseWhole(cell); ok && unit == 1 && n <= uint64(most) {
 		return int64(n), nil
 	} else if isAbsent(cell) {
