@@ -212,19 +212,23 @@ func (e *Encoder) Fill(call Call) Call {
 }
 
 // Append appends the call in RESP. It allocates only to grow dst.
-func (e *Encoder) Append(dst []byte, call Call) []byte {
+func (e *Encoder) Append(dst []byte, call Call) []byte { return e.AppendFrom(dst, &call) }
+
+// AppendFrom is Append without the copy. It does not change the call.
+func (e *Encoder) AppendFrom(dst []byte, call *Call) []byte {
 	f := &e.forms[call.Command]
-	p := f.planFor(&call)
+	p := f.planFor(call)
 	if p.whole == nil {
-		return e.appendSteps(dst, f, p, &call)
+		return e.appendSteps(dst, f, p, call)
 	}
 	dst = append(dst, p.whole...)
 	putDigits(dst[:len(dst)-len(p.tail)], call.Key)
 	return dst
 }
 
-func (e *Encoder) appendSteps(dst []byte, f *form, p *plan, call *Call) []byte {
-	first, numbers := *call, ^stream.StateOf(call).Rand
+func (e *Encoder) appendSteps(dst []byte, f *form, p *plan, first *Call) []byte {
+	turned, numbers := *first, ^stream.StateOf(first).Rand
+	call := &turned
 	for i := range p.steps {
 		s := &p.steps[i]
 		dst = append(dst, s.fixed...)
@@ -240,7 +244,7 @@ func (e *Encoder) appendSteps(dst []byte, f *form, p *plan, call *Call) []byte {
 			dst = resp.AppendHeader(dst, resp.Bulk, int64(len(e.prefix)+e.replayDigits(call)))
 			dst = e.AppendKey(dst, *call)
 		default:
-			f.turnTo(&s.arg, call, &first)
+			f.turnTo(&s.arg, call, first)
 			dst = f.appendNumber(dst, call.Key)
 		}
 	}

@@ -41,7 +41,13 @@ func (w *Workload) Generator(seed uint64, index, count int) *Generator {
 }
 
 // Next returns the next call.
-func (g *Generator) Next() Call {
+func (g *Generator) Next() (call Call) {
+	g.NextInto(&call)
+	return call
+}
+
+// NextInto is Next without the copy, which takes as long as all the rest.
+func (g *Generator) NextInto(call *Call) {
 	c := g.w.commands[g.w.mix.Pick(&g.rand)]
 	group := c.group
 	at := &g.cursors[group.index]
@@ -55,9 +61,10 @@ func (g *Generator) Next() Call {
 		key = group.pattern.at(&g.rand, position)
 		at.requests++
 	}
-	valueSize, ttl := group.item(key)
-	call := Call{Command: c.index, Key: key, TTL: ttl, ValueSize: valueSize, Fill: c.fill}
-	return stream.WithState(call, stream.CallState{Rand: draw.Rand(g.rand.Uint64()), Position: position})
+	call.Command, call.Key, call.Fill = c.index, key, c.fill
+	call.ValueSize, call.TTL = group.item(key)
+	state := stream.StateOf(call)
+	state.KeySize, state.Rand, state.Position = 0, draw.Rand(g.rand.Uint64()), position
 }
 
 // follow gives a write the lane's next key, and any other command a key that

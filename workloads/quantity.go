@@ -46,6 +46,8 @@ func logNormal(median, p99 int64) distuv.LogNormal {
 	return distuv.LogNormal{Mu: mu, Sigma: (math.Log(float64(p99)) - mu) / distuv.UnitNormal.Quantile(0.99)}
 }
 
+func (q *quantity) isFixed() bool { return q.values == nil && q.spread == 0 }
+
 func (q *quantity) isZero() bool { return q.values == nil && q.fixed+q.spread == 0 }
 
 func (q *quantity) canBeZero() bool {

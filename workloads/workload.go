@@ -55,6 +55,7 @@ type group struct {
 	valueSize quantity
 	ttl       quantity // milliseconds
 	noTTL     float64  // the share of keys without a deadline
+	alike     bool     // every key has the same size and TTL
 	preload   bool
 	fill      bool
 	commands  []*command
@@ -132,6 +133,7 @@ func (w *Workload) index() {
 			w.commands, weights = append(w.commands, c), append(weights, c.weight)
 		}
 		g.pattern.prepare(g.keys)
+		g.alike = g.valueSize.isFixed() && g.ttl.isFixed() && g.noTTL == 0
 	}
 	w.mix = draw.NewChoice(weights)
 }
@@ -159,6 +161,9 @@ func (w *Workload) Preloaded() int64 {
 // item returns a key's value size and TTL. They depend on the key alone, so
 // every connection, shard and seed writes the same data.
 func (g *group) item(key uint64) (valueSize uint32, ttl time.Duration) {
+	if g.alike {
+		return uint32(g.valueSize.fixed), time.Duration(g.ttl.fixed) * time.Millisecond
+	}
 	r := draw.Rand(key*0xd1342543de82ef95 + uint64(g.index))
 	valueSize = uint32(g.valueSize.draw(&r))
 	if g.noTTL > 0 && r.Float() < g.noTTL {

@@ -153,7 +153,7 @@ func (w *worker) loadFlatOut(c *client, count int, now time.Duration) {
 		if w.fills.size > 0 {
 			r.call = *w.fills.pop()
 		} else {
-			r.call = c.calls.Next()
+			c.calls.NextInto(&r.call)
 		}
 	}
 	if now >= 0 {
@@ -174,7 +174,7 @@ func (w *worker) nextCall(c *client, call *workloads.Call) {
 	case w.script != nil:
 		*call = w.script.take()
 	default:
-		*call = c.calls.Next()
+		c.calls.NextInto(call)
 	}
 }
 
@@ -250,7 +250,7 @@ func (w *worker) encode(l *link) []byte {
 		} else if r.own != nil {
 			out = append(out, r.own.RESP...)
 		} else {
-			out = encoder.Append(out, r.call)
+			out = encoder.AppendFrom(out, &r.call)
 		}
 	}
 	w.out, l.unwritten = out, 0
