@@ -72,5 +72,3 @@ func (o *object) reserve(size int) {
 	}
 	o.form = edited
 }
-
-func usableBytes(length int) int { return int(build.Allocator.Usable(int64(length))) }

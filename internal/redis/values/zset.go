@@ -167,9 +167,10 @@ func (z *sortedSet) rankOfScore(bound string, end bool) int {
 }
 
 func (z *sortedSet) rankOfName(bound string, end bool) int {
-	if bound == "+" {
+	switch bound {
+	case "+":
 		return len(z.members)
-	} else if bound == "-" || bound == "" {
+	case "-", "":
 		return 0
 	}
 	name, exclusive := bound[1:], bound[0] == '('

@@ -81,7 +81,7 @@ func New(t *tap.Tap) *Table {
 	const fewestSlots = 8
 	table := &Table{tap: t}
 	for i := range table.shards {
-		table.shards[i].slots = make([]slot, fewestSlots)
+		table.shards[i].slots = make([]slot, fewestSlots+i*fewestSlots/len(table.shards)) // so that they do not all grow at once
 	}
 	return table
 }

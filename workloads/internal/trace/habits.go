@@ -23,8 +23,8 @@ type habit struct {
 	pattern       string
 	keys, written int64
 	created       [kindCollection + 1]int64 // keys, by their first write
-	edits, writes int64                     // of strings
-	refilled      int64                     // collections that were built after a miss
+	requests      [kindCollection + 1]int64
+	refilled      int64 // collections that were built after a miss
 	// Reads, by what the capture had shown of their key. Those of a key that is gone or
 	// was never written are also among probes, if they were EXISTS or its like.
 	stored, gone, unwritten, probes readCount
@@ -113,11 +113,7 @@ func (h *habit) add(r *heldRequest, d *heldDetail) {
 		h.written++
 		h.created[d.creates]++
 	}
-	if d.kind == kindEdited {
-		h.edits++
-	} else if d.kind == kindString {
-		h.writes++
-	}
+	h.requests[d.kind]++
 	if r.Op != stream.Read {
 		return
 	}
@@ -181,7 +177,7 @@ func (h *habit) concludeOnFills() {
 		h.rebuildsStrings, h.assumed = false, false
 	case h.fills():
 		h.rebuildsStrings, h.assumed = true, false
-	case 2*h.edits > h.writes: // counters, though a write may start each
+	case 2*h.requests[kindEdited] > h.requests[kindString]: // counters, though a write may start each
 		h.rebuildsStrings, h.assumed = false, false
 	case missed.reads >= fewReads || h.cold && h.written == 0:
 		h.rebuildsStrings, h.assumed = missed.share() > 0.9, false

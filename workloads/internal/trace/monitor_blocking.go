@@ -8,6 +8,7 @@ import (
 
 	"github.com/evictbench/evictbench/internal/redis/captured"
 	"github.com/evictbench/evictbench/internal/redis/commands"
+	"github.com/evictbench/evictbench/internal/redis/values"
 	"github.com/evictbench/evictbench/workloads/internal/intern"
 	"github.com/evictbench/evictbench/workloads/internal/stream"
 )
@@ -19,14 +20,14 @@ func (m *monitorReader) withoutWaiting(c *commands.Command, now time.Duration) (
 	if c.Name == "BLMOVE" || c.Name == "BRPOPLPUSH" {
 		return m.awaitMove(c, now)
 	}
-	name, count := c.Name[1:], []captured.Word(nil)
+	name, count := strings.TrimPrefix(c.Name, "B"), []captured.Word(nil)
 	if after := m.keyPlaces[len(m.keyPlaces)-1] + 1; strings.HasSuffix(name, "MPOP") && after < len(m.words) {
 		name = popOfEnd[strings.ToUpper(string(m.words[after]))]
 		if after+2 < len(m.words) {
 			count = append(count, m.word(after+2))
 		}
 	}
-	if commands.Lookup(name) == nil {
+	if !values.Knows(name) {
 		m.leaveOutInvalid(m.words[0])
 		return nil, nil
 	}

@@ -31,7 +31,7 @@ func (m *monitorReader) interpretInDetail(line, name []byte, now time.Duration) 
 			m.approximate(name)
 		}
 		accesses, err = m.interpretAsStrings(line, name, now)
-	case values.Knows(c.Name) || c.Is(commands.Blocks) && c.Is(commands.Reads|commands.Writes):
+	case values.Knows(c.Name) || strings.HasSuffix(c.Name, "MPOP") || c.Is(commands.Blocks) && c.Is(commands.Reads|commands.Writes):
 		accesses, err = m.changes(c, now)
 	case c.Is(commands.Reads) && !captured.Harmless(c.Name):
 		accesses, err = m.reads(c, now)
@@ -109,7 +109,7 @@ func (m *monitorReader) changes(c *commands.Command, now time.Duration) ([]acces
 		return nil, nil
 	case c.Name == "XREAD" || c.Name == "XREADGROUP":
 		return m.readStreams(c, now)
-	case c.Is(commands.Blocks):
+	case c.Is(commands.Blocks) || strings.HasSuffix(c.Name, "MPOP"):
 		return m.withoutWaiting(c, now)
 	}
 	var counted []int
