@@ -224,9 +224,10 @@ func (n *node) addUses(earlier, later []*sample.Key, from, to *window) {
 	}
 }
 
+const nearlyAll = 0.85
+
 // alwaysChanged tells the keys whose pattern has so far been changed by nearly every use.
 func (n *node) alwaysChanged() func(name string) bool {
-	const nearlyAll = 0.85
 	patterns, grouping := n.habits.Settle()
 	always := map[string]bool{}
 	for _, p := range patterns {

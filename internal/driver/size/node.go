@@ -133,18 +133,20 @@ func (n *node) variance(limit int64, lost uses) float64 {
 	return (sum*(groups-1)/groups + oneUse*oneUse) * (1 - float64(len(n.keys))/all)
 }
 
-// readsAmong leaves out the overwrites and renewals, which miss nothing. A use that changed its key is
-// one, unless the key's pattern is always changed and there are reads enough to go with that. INFO
-// gives their share of the uses that show nothing. At most, each follows a read, and so all are misses.
+// readsAmong leaves out the overwrites and renewals, which miss nothing. A use that changed its key
+// is one, unless it goes with a read. INFO gives their share of the uses that show nothing.
+// At most, each follows a read of its key, and so all are misses.
 func (n *node) readsAmong(lost uses) (likely, fewest, most float64) {
-	all, overwrites, hits := lost.total(), n.traffic.overwrites(), max(float64(n.traffic.hits), 0)
-	changes := max(overwrites, float64(n.traffic.renewals))
+	all, overwrites, renewals, hits := lost.total(), n.traffic.overwrites(), float64(n.traffic.renewals), max(float64(n.traffic.hits), 0)
+	changes := max(overwrites, renewals)
 	if all == 0 || changes == 0 {
 		return all, all, all
 	}
 	blind := min(max(all*overwrites/(overwrites+hits+1)-lost.paired, lost.changed), lost.changed+lost.unclear)
-	if hits > 0.8*changes {
+	// Keys that every use changes are read too, if there are reads enough, and either the
+	// changes are renewals, as a session's are, or the server has hardly any other keys.
+	if hits > 0.8*changes && (renewals > 1.25*overwrites || lost.paired > nearlyAll*all) {
 		return all - blind, all - blind - lost.paired*overwrites/changes, all
 	}
-	return all - blind - lost.paired*(1-hits/changes), all - blind - lost.paired, all
+	return all - blind - lost.paired, all - blind - lost.paired, all
 }
