@@ -34,7 +34,7 @@ type sizing struct {
 
 // measureSizing compares what `bench size` predicts from one server with what its smaller twins do meanwhile.
 func measureSizing(ctx context.Context) error {
-	parallel := flag.Int("parallel", 13, "how many scenes to run at once")
+	parallel := flag.Int("parallel", 7, "how many scenes to run at once")
 	only := flag.String("run", "", "play only the scenes that match this `regexp`")
 	seed := flag.Uint64("seed", 1, "the seed of the workloads")
 	parseFlags()
