@@ -29,7 +29,7 @@ type Plan struct {
 	preload preload
 	leftOut map[string]int64
 	waits   int64
-	assumed []string
+	caveats []string
 }
 
 // A Call is commands that are sent together, and count as one request.
@@ -47,9 +47,9 @@ type Call struct {
 }
 
 // Survey reads a capture once. Keys that it reads before any write shows their size get valueSize, if that is not 0.
-func Survey(ctx context.Context, stream *workloads.Stream, prefix string, valueSize int) (p *Plan, err error) {
-	p = &Plan{prefix: prefix, index: map[string]int{}, scripts: scripts{}, preload: newPreload(valueSize), leftOut: map[string]int64{}}
-	p.assumed, err = readUnits(stream, func(u *unit) error {
+func Survey(ctx context.Context, stream *workloads.Stream, prefix string, valueSize int) (*Plan, error) {
+	p := &Plan{prefix: prefix, index: map[string]int{}, scripts: scripts{}, preload: newPreload(valueSize), leftOut: map[string]int64{}}
+	assumed, err := readUnits(stream, func(u *unit) error {
 		for _, c := range u.commands {
 			p.scripts.meet(c)
 			switch {
@@ -69,6 +69,7 @@ func Survey(ctx context.Context, stream *workloads.Stream, prefix string, valueS
 		return cmp.Or(p.preload.err, context.Cause(ctx))
 	})
 	p.kind(workloads.Command{Name: "preload"})
+	p.caveats = slices.Concat(p.ownCaveats(), p.scripts.caveats(), assumed)
 	return p, err
 }
 
@@ -179,7 +180,9 @@ func (p *Plan) renamed(c *command, sent time.Time) (words []string, keys []int) 
 }
 
 // Caveats say where the replay is not the capture.
-func (p *Plan) Caveats() (caveats []string) {
+func (p *Plan) Caveats() []string { return p.caveats }
+
+func (p *Plan) ownCaveats() (caveats []string) {
 	if len(p.leftOut) > 0 {
 		var counts []string
 		for _, name := range slices.Sorted(maps.Keys(p.leftOut)) {
@@ -190,5 +193,5 @@ func (p *Plan) Caveats() (caveats []string) {
 	if p.waits > 0 {
 		caveats = append(caveats, fmt.Sprintf("%d blocking commands were each sent in a transaction, so that they did not wait", p.waits))
 	}
-	return slices.Concat(caveats, p.scripts.caveats(), p.assumed)
+	return caveats
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log"
 	"regexp"
 	"slices"
 	"strings"
@@ -132,6 +133,9 @@ func reportSizings(sizings []sizing) error {
 	var lag time.Duration
 	for _, s := range sizings {
 		lag = max(lag, s.lag)
+		if s.lag > lagBound {
+			log.Printf("%s: a request was %v late", s.scene, s.lag)
+		}
 		for i, p := range s.predicted.Points {
 			if p.HitRatio == nil {
 				return fmt.Errorf("%s: no figure for %s: %s", s, s.twins[i], p.Unknown)

@@ -126,3 +126,17 @@ func TestABacklogTakesRoomFromKeys(t *testing.T) {
 		}
 	}
 }
+
+func TestAWriteAfterEveryReadIsNoFill(t *testing.T) {
+	// Each key is read and written every 600 ms, and would expire after 1,000.
+	var commands [][]string
+	for range 10 {
+		for key := range 300 {
+			commands = append(commands, expand("GET K; SET K <50> PX 1000", key)...)
+		}
+	}
+	p := simulate(t, Config{Open: textTrace(captureOf(commands)), Policies: []string{"allkeys-lru"}, Limits: []model.Limit{{}}}).Points[0]
+	if p.Misses != 300 || p.Hits != 2700 {
+		t.Errorf("%d hits and %d misses, want 2700 and 300", p.Hits, p.Misses)
+	}
+}

@@ -27,10 +27,12 @@ type capture struct {
 type heldDetail struct {
 	captured.Detail
 	kind valueKind
+	// stored says that the capture had shown the key to be there at this read, or at the one before this change.
+	stored bool
 	// Of a read:
-	stored, unwritten bool // what the capture had shown of its key
-	followed          bool // a write of the key came before its next read
-	refill            *refill
+	unwritten bool // the capture had shown no write of its key
+	followed  bool // a write of the key came before its next read
+	refill    *refill
 	// Of a change:
 	partOfFill bool
 	creates    valueKind // if it is the first write of its key
@@ -48,7 +50,9 @@ const (
 type capturedKey struct {
 	refill *refill
 	prefix uint8
-	kind   valueKind // of its last write
+	// Of its last write:
+	kind    valueKind
+	integer captured.Flags
 }
 
 // A refill is the commands that built a collection after a read had missed it.
@@ -174,7 +178,7 @@ func (c *capture) takeChange(a *access) {
 	}
 	read, before := c.lastRead(a.Key)
 	if stores {
-		key.kind = kind
+		key.kind, key.integer = kind, a.flags&captured.Integer
 		if read != nil && a.Time-read.Time <= maxFillDelay {
 			before.followed = true
 		}
@@ -190,13 +194,10 @@ func (c *capture) takeChange(a *access) {
 		partOfFill = c.joinRefill(a, stores)
 	case c.f.joinRead(a, known):
 		partOfFill = true
-		if before != nil {
-			before.Flags |= a.flags
-		}
 	}
 	c.f.hold(&a.Request)
 	d := c.attach(a)
-	d.creates, d.partOfFill = creates, partOfFill
+	d.creates, d.partOfFill, d.stored = creates, partOfFill, before != nil && before.stored
 }
 
 // followOthers notes that a command such as RENAME or LMOVE stores its second key.
@@ -260,7 +261,7 @@ func (c *capture) release(h *heldRequest) bool {
 		key := &c.keys[h.Key]
 		habit := &c.habits.byPrefix[key.prefix]
 		kind := max(key.kind, d.kind)
-		if d.partOfFill && habit.rebuilds(kind) {
+		if d.partOfFill && habit.rebuilds(kind) && (!d.stored || !habit.writesBack()) {
 			return false
 		}
 		d.Prefix, d.Flags = key.prefix, d.Flags|habit.flags(kind)
@@ -282,6 +283,7 @@ func (c *capture) release(h *heldRequest) bool {
 func (c *capture) releaseRead(h *heldRequest, d *heldDetail, habit *habit) {
 	key, filled := &c.keys[h.Key], h.filled
 	surelyMissed := !d.stored && (!d.unwritten || habit.cold)
+	d.Flags |= key.integer
 	c.findings.Reads++
 	if d.unwritten && !filled && !habit.cold && !c.f.Literal {
 		c.findings.Blind++

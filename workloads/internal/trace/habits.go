@@ -142,6 +142,9 @@ func (h *habit) fills() bool {
 	return missed > hit+0.25 || missed > 4*hit+0.02
 }
 
+// writesBack reports whether nearly every hit is followed by a write, which is then no fill.
+func (h *habit) writesBack() bool { return h.stored.reads >= fewReads && h.stored.share() > 0.9 }
+
 // fewReads is too few to show a habit.
 const fewReads = 20
 
