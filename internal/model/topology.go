@@ -8,16 +8,18 @@ import (
 // overheads are what a server allocates besides keys, as measured with its default settings.
 type overheads struct {
 	connection int64 // one that is in use, with requests of about a kilobyte
-	replica    int64 // a full backlog, and the link to one replica
+	// perScriptByte is for its text and, where Lua counts against the limit, its code and the garbage that this allows.
+	perScriptByte float64
+	replica       int64 // a full backlog, and the link to one replica
 	// A cluster's node has its state, two tables for each of its slots, and in older releases links for each key.
 	clusterState, perSlot, perClusterKey int64
 }
 
 var overheadsOf = [...]overheads{
-	memory.Redis88:  {connection: 2800, replica: 1_131_000, clusterState: 1_601_000, perSlot: 150},
-	memory.Redis70:  {connection: 22_700, replica: 1_149_000, clusterState: 773_000, perClusterKey: 16},
-	memory.Redis62:  {connection: 57_800, replica: 1_069_000, clusterState: 658_000, perClusterKey: 42},
-	memory.Valkey91: {connection: 21_600, replica: 10_607_000, clusterState: 1_887_000, perSlot: 220},
+	memory.Redis88:  {connection: 2800, perScriptByte: 3.8, replica: 1_131_000, clusterState: 1_601_000, perSlot: 150},
+	memory.Redis70:  {connection: 22_700, perScriptByte: 1.1, replica: 1_149_000, clusterState: 773_000, perClusterKey: 16},
+	memory.Redis62:  {connection: 57_800, perScriptByte: 1.1, replica: 1_069_000, clusterState: 658_000, perClusterKey: 42},
+	memory.Valkey91: {connection: 21_600, perScriptByte: 1.1, replica: 10_607_000, clusterState: 1_887_000, perSlot: 220},
 }
 
 // Slots is how many a cluster has.
@@ -37,9 +39,6 @@ func (m Model) InCluster(primaries int) Model {
 	return m
 }
 
-// A script takes its text, and about as much again once it is compiled.
-const bytesPerScriptByte = 2
-
 // inUse returns what the server takes with no keys, while a capture's clients use it.
 // Their commands take the place of the usual ones, but for one that MONITOR does not show.
 func (m *Model) inUse(u *captured.Usage) int64 {
@@ -49,6 +48,6 @@ func (m *Model) inUse(u *captured.Usage) int64 {
 // ApartFromRequests returns what a capture's clients make the server allocate, and
 // one connection that sends only its requests and so many other commands would not.
 func (m *Model) ApartFromRequests(u *captured.Usage, otherCommands int) int64 {
-	connections := int64(max(u.Connections-1, 0)) * overheadsOf[m.generation].connection
-	return int64(u.Keyless-otherCommands)*m.perCommand + connections + u.ScriptBytes*bytesPerScriptByte
+	o := overheadsOf[m.generation]
+	return int64(u.Keyless-otherCommands)*m.perCommand + int64(max(u.Connections-1, 0))*o.connection + int64(float64(u.ScriptBytes)*o.perScriptByte)
 }
