@@ -229,10 +229,10 @@ bench-scale: build
 bench:
 	$(MAKE) -j1 --keep-going bench-load bench-inspect bench-simulate bench-scale serve-throughput
 
-# The output of the README's three jobs.
+# The heart of the output of the README's three jobs.
 .PHONY: readme-jobs
 readme-jobs: build servers
 	./bench conform spawn:$(REDIS_88) --run '^hash-field/compact/spared-after/hpersist$$' | sed -n '/^FAIL/,$$p' > $(PUBLISHED)/job-bug.txt
-	PATH="$(CURDIR):$$PATH" examples/size-a-warm-cache.sh $(REDIS_88) > $(PUBLISHED)/job-size.txt
+	PATH="$(CURDIR):$$PATH" examples/size-a-warm-cache.sh $(REDIS_88) | sed -n '/^Under/,/^  The least/p' > $(PUBLISHED)/job-size.txt
 	./bench load spawn:$(REDIS_88) --rate 5000 --duration 5s --slo 'p99<20ms,errors<0.1%' --quiet | sed '/^$$/,$$d' > $(PUBLISHED)/job-slo.txt
 	$(MAKE) docs

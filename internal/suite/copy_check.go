@@ -324,11 +324,11 @@ func (c *copyCheck) shrink(ctx context.Context, p *plan, smallest *finding) erro
 	playCtx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	for i := len(p.Steps) - 1; i >= 0 && playCtx.Err() == nil; i-- {
-		if p.Steps[i].Op == casefile.Wait {
+		if p.Steps[i].Op == casefile.Wait || endsTransaction(p.Steps[i]) {
 			continue
 		}
 		shorter := p.Case
-		shorter.Steps = slices.Delete(slices.Clone(p.Steps), i, i+1)
+		shorter.Steps = withoutStep(p.Steps, i)
 		candidate := newPlan(p.index, shorter)
 		f, err := c.tryAlone(ctx, playCtx, candidate, smallest.Copy)
 		if err != nil {

@@ -11,7 +11,9 @@ const (
 // The result is valid until the next call. Both loops avoid branching on what
 // they find, since no processor can predict it.
 func (c *Cache) sample(t *table, s scope, n int) []link {
-	c.warm(t, s, n)
+	if len(t.heads) >= warmAbove {
+		c.warm(t, s, n)
+	}
 	n = min(n, t.count)
 	heads, lengths, found := t.heads, t.lengths[:len(t.heads)], &c.sampled
 	chains, keys, gap := uint8(0), 0, 0

@@ -21,7 +21,7 @@ type warmer struct {
 
 // warm expects each sample of n keys to be followed by one new key, as in a full cache.
 func (c *Cache) warm(t *table, s scope, n int) {
-	if len(t.heads) < warmAbove || c.random.drawsSince(c.warmer.from) < warmDraws {
+	if c.random.drawsSince(c.warmer.from) < warmDraws {
 		return
 	}
 	w, ahead, mask := &c.warmer, c.random, len(t.heads)-1

@@ -38,6 +38,7 @@ var errLarge = errors.New("the input is large enough to sample")
 type source struct {
 	next  func(*model.Batch) error
 	close func() error
+	keys  func() int // so far; a sample has none
 }
 
 // assumedKeySize is the least that a name takes, unless the input is a capture.
@@ -109,7 +110,7 @@ func (r *replayer) read(survey *model.Survey, sieve *tap.Sieve) (source, error) 
 	if !isCapture(stream.Summary()) && r.setup.KeySize == 0 {
 		r.setup.MinKeySize = assumedKeySize
 	}
-	return source{survey.Read(stream).Next, stream.Close}, nil
+	return source{survey.Read(stream).Next, stream.Close, func() int { return stream.Summary().Keys }}, nil
 }
 
 func isCapture(s workloads.Summary) bool { return s.Format == "monitor" }
@@ -162,7 +163,7 @@ func (r *replayer) feed(ctx context.Context, from source, servers []*model.Serve
 		if r.future != nil {
 			r.future.Record(spare.Requests)
 		}
-		if r.mostKeys > 0 && slices.ContainsFunc(spare.Requests, func(request workloads.Request) bool { return request.Key >= r.mostKeys }) {
+		if r.mostKeys > 0 && from.keys() > int(r.mostKeys) {
 			return errLarge
 		}
 		return nil

@@ -129,7 +129,7 @@ func (r *replayer) readSample() (source, error) {
 			}
 		}
 	}
-	return source{next, whole.close}, err
+	return source{next: next, close: whole.close}, err
 }
 
 // playedRequests is how many requests a cell plays.

@@ -69,5 +69,5 @@ func (s *spool) source() source {
 		}
 		return nil
 	}
-	return source{next, func() error { return nil }}
+	return source{next: next, close: func() error { return nil }}
 }
