@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -26,11 +25,16 @@ type application struct {
 	redis  rueidis.Client
 	plain  *replay.Client
 	recipe *priority.Cache // nil for a policy of the server
+
+	refused int // writes that got the OOM error
 }
 
 const (
 	steerEvery = 200 // requests between two looks at the memory
 	windowSize = 8
+	// Redis 8.8 can refuse a write as eviction begins (docs/unreported-bugs.md), which costs it
+	// one miss. A server that goes on refusing does not evict, and there is nothing to compare.
+	mostRefusals = windowSize
 )
 
 func (c contender) compete(l *lab, requests []workloads.Request, budget float64, counted func(workloads.Request) bool) score {
@@ -89,6 +93,9 @@ func (c contender) compete(l *lab, requests []workloads.Request, budget float64,
 	got := scoreOf(played, counted)
 	got.memory = stat.Mean(memory, nil)
 	got.writeCPU, got.writeTrips = app.writeCost(played)
+	if app.refused > 0 && l.ok() {
+		l.warn("under %s the server refused %d of the writes with the OOM error", c.policy, app.refused)
+	}
 	return got
 }
 
@@ -141,8 +148,13 @@ func (a *application) servePlainly(window []replay.Step) {
 	}
 	_, err := a.plain.Play(a.ctx, window)
 	a.ok(err, a.ctx.Err())
-	if slices.ContainsFunc(window, func(s replay.Step) bool { return s.Refused }) {
-		a.ok(fmt.Errorf("under %s the server refused a write with the OOM error", a.policy))
+	for _, step := range window {
+		if step.Refused {
+			a.refused++
+		}
+	}
+	if a.refused > mostRefusals {
+		a.ok(fmt.Errorf("under %s the server keeps refusing writes with the OOM error", a.policy))
 	}
 }
 
