@@ -45,7 +45,8 @@ const (
 	Listen            // start to collect keyspace events for the case's keys
 	Events            // judge the events of the key Args[0] since they were last judged
 	Receive           // judge the next message or invalidation on a connection
-	Count             // judge how far the INFO field Args[0] has risen during the case
+	Count             // judge how far the figure Args[0] has risen during the case
+	Figure            // judge the figure Args[0], which the server reports of itself
 	Reply             // judge the reply to the connection's Detached command
 	Fill              // send the command Args[1:] as many times as Args[0] says
 	Limit             // set maxmemory by the memory in use, and wait until the server fits
@@ -60,6 +61,8 @@ const (
 	Rewrite  // rewrite its AOF, and wait for that
 	Snapshot // note all that it holds
 	Compare  // judge what it holds against the server Args[0], or else the snapshot
+	Record   // start to read what it sends to replicas and adds to its AOF
+	Logged   // judge that, since it was last judged; with the argument "verbatim", UNLINK is not read as DEL
 )
 
 // Step is one line of a transcript.

@@ -9,15 +9,20 @@ import (
 // stepOrder is what a case's steps so far allow of the next one.
 type stepOrder struct {
 	listening bool
+	recording bool
 	owed      [MaxConnections]bool // a "send" on the connection awaits its "reply"
 }
 
 func (o *stepOrder) follow(step Step) error {
 	readsConnection := step.Op == Command || step.Op == Receive || step.Op == Fill
-	readsFirst := step.Op == Count || step.Op == Limit || step.Op == Rewrite || step.Op == Stop
+	readsFirst := step.Op == Count || step.Op == Figure || step.Op == Limit || step.Op == Rewrite || step.Op == Stop
 	switch {
 	case step.Op == Events && !o.listening:
 		return errors.New(`"events" needs an earlier "listen"`)
+	case step.Op == Logged && !o.recording:
+		return errors.New(`"logged" needs an earlier "record" on the same server, since its last start`)
+	case step.Op == Record:
+		o.recording = true
 	case step.Op == Reply && !o.owed[step.Conn]:
 		return errors.New(`"reply" needs an earlier "send" on the same connection`)
 	case readsConnection && o.owed[step.Conn], readsFirst && o.owed[0]:

@@ -14,7 +14,7 @@ import (
 // directives names each Op, but for Command, which needs no name.
 var directives = []string{
 	Wait: "wait", Config: "config", Listen: "listen", Events: "events", Receive: "receive", Count: "count", Reply: "reply",
-	Fill: "fill", Limit: "limit", Audit: "audit",
+	Fill: "fill", Limit: "limit", Audit: "audit", Figure: "figure", Record: "record", Logged: "logged",
 	Attach: "attach", CatchUp: "catch-up", Pause: "pause", Resume: "resume", Stop: "stop", Start: "start", Rewrite: "rewrite", Snapshot: "snapshot", Compare: "compare",
 }
 
@@ -121,8 +121,11 @@ func (s *Step) finish() error {
 		ok, usage = judged && len(s.Args) == 0, "receive => REPLY"
 	case Reply:
 		ok, usage = judged && !s.Eventually && len(s.Args) == 0, "reply => REPLY"
-	case Count:
-		ok, usage = judged && len(s.Args) == 1, "count INFO_FIELD => NUMBER"
+	case Count, Figure:
+		ok, usage = judged && len(s.Args) == 1, directives[s.Op]+" INFO_FIELD => NUMBER"
+	case Logged:
+		hasArgs := s.Args == nil || slices.Equal(s.Args, []Word{Literal("verbatim")})
+		ok, usage = judged && !s.Eventually && s.Conn == 0 && hasArgs, "logged [verbatim] => [[DEL $a] [INCR $a]]"
 	case Fill:
 		ok, usage = plain && s.isWholeFill(), fmt.Sprintf("fill N COMMAND ARGUMENTS, with N from 1 to %d", maxFill)
 	case Limit:

@@ -11,6 +11,7 @@ import (
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
 	"github.com/evictbench/evictbench/internal/suite/copies"
+	"github.com/evictbench/evictbench/internal/suite/logs"
 	"github.com/evictbench/evictbench/internal/suite/plan"
 	"github.com/evictbench/evictbench/internal/suite/play"
 	"github.com/evictbench/evictbench/internal/suite/session"
@@ -36,6 +37,7 @@ type server struct {
 	casefile.Server
 	target  *target.Target
 	clients *session.Clients
+	taps    []*logs.Tap
 
 	paused, stopped bool
 	busPort         string   // a node's, unless it follows from its port
@@ -104,6 +106,7 @@ func (g *group) turnTo(on *server) {
 func (g *group) close() {
 	for _, on := range g.all {
 		on.clients.Release(false)
+		on.closeTaps()
 		_ = on.target.Close() // a spawned server has nothing to put back
 	}
 }

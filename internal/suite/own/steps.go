@@ -46,6 +46,10 @@ func (g *group) Act(step casefile.Step, args []string) error {
 		return g.restart(on, args)
 	case casefile.Rewrite:
 		return g.rewrite()
+	case casefile.Record:
+		return g.record(on)
+	case casefile.Logged:
+		return g.judgeLogs(on, step)
 	case casefile.Snapshot:
 		g.s.Trail.Remark("note the keys, values and deadlines on %s", on.Name)
 		var err error

@@ -73,7 +73,7 @@ func needsOf(c Case) needs {
 			need("it fills the memory", true)
 		case casefile.Limit:
 			need("it changes settings", true)
-		case casefile.Count, casefile.Audit:
+		case casefile.Count, casefile.Figure, casefile.Audit:
 			need("it looks at the whole server", true)
 		case casefile.Command:
 			if why := unconfined(step, c.Trusted, saved); why != "" {

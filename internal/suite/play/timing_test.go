@@ -42,7 +42,7 @@ func overtaken(t *testing.T, c plan.Case, server *stage.Stage, delay time.Durati
 				queuing = step.Name() == "MULTI" || queuing && step.Name() != "EXEC"
 				time.Sleep(delay)
 				transcript{s: s}.answered(step.Name(), s.Expand(step.Args), sent, reply)
-			case casefile.Events, casefile.Count, casefile.Receive:
+			case casefile.Events, casefile.Count, casefile.Figure, casefile.Logged, casefile.Receive:
 				s.Clock.Observe(nil)
 			}
 		}

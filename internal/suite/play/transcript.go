@@ -95,7 +95,12 @@ func (t transcript) begin() (err error) {
 		if err := s.Clients.Connect(step.Conn); err != nil {
 			return err
 		}
-		if (step.Op == casefile.Count || step.Op == casefile.Limit) && s.Clients.Counts == nil {
+		if step.Op == casefile.Count {
+			if err := t.noteFigure(step); err != nil {
+				return err
+			}
+		}
+		if step.Op == casefile.Limit && s.Clients.Counts == nil {
 			if s.Clients.Counts, err = s.Clients.Info(); err != nil {
 				return err
 			}
@@ -153,9 +158,8 @@ func (t transcript) step(step casefile.Step) error {
 	case casefile.Reply:
 		t.s.Trail.Remark("see the reply in redis-cli number %d", step.Conn+1)
 		return t.judgeStep(step, session.AwaitedReply, 0, func() (resp.Value, error) { return t.reply(step.Conn) })
-	case casefile.Count:
-		t.s.Trail.Record(0, "INFO")
-		return t.judgeStep(step, "the rise of "+args[0], 0, func() (resp.Value, error) { return t.rise(args[0]) })
+	case casefile.Count, casefile.Figure:
+		return t.judgeFigure(step, args[0])
 	default:
 		t.s.Trail.Record(step.Conn, args...)
 		err := t.judgeStep(step, judge.ShowCommand(args), 0, func() (resp.Value, error) { return t.command(step, args) })
@@ -256,18 +260,6 @@ func (t transcript) judgeStep(step casefile.Step, shown string, grace time.Durat
 		return wrong == nil, nil
 	})
 	return cmp.Or(err, wrong)
-}
-
-func (t transcript) rise(field string) (resp.Value, error) {
-	now, err := t.s.Clients.InfoField(field)
-	before, known := t.s.Clients.Counts.Int(field)
-	if t.s.Clients.Restarted { // it counts from its start
-		before, known = 0, true
-	}
-	if err == nil && !known {
-		err = verdict.Skipf("INFO had no %s when the case began", field)
-	}
-	return resp.Value{Kind: resp.Integer, Int: now - before}, err
 }
 
 // withoutPTTL returns a step that reads the same deadline in seconds, if the case only lacked PTTL as a helper.

@@ -24,6 +24,8 @@ type Clients struct {
 	Stage *stage.Stage
 	// Counts is INFO as the case began, if the case needs that.
 	Counts serverinfo.Info
+	// Figures are those whose rise the case judges, as it began.
+	Figures map[string]int64
 	// Restarted says that the server has since begun to count anew.
 	Restarted bool
 

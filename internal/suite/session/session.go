@@ -68,7 +68,7 @@ func New(ctx context.Context, st *stage.Stage, watch *Watch, subject Subject) *S
 
 // NewClients is for a session that talks to several servers.
 func (s *Session) NewClients(st *stage.Stage) *Clients {
-	return &Clients{Stage: st, ctx: s.ctx, trail: &s.Trail, watch: s.watch, events: map[string][]resp.Value{}}
+	return &Clients{Stage: st, Figures: map[string]int64{}, ctx: s.ctx, trail: &s.Trail, watch: s.watch, events: map[string][]resp.Value{}}
 }
 
 // Context is that of the attempt.
