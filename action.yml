@@ -12,7 +12,7 @@ inputs:
     description: A file from --write-known-failures.
     default: ""
   args:
-    description: More flags of bench conform, such as --profile 7.4 --fail-on-skip. They are split at white space.
+    description: More flags of bench conform, such as --profile 7.4 --fail-on-skip. Quotes keep the spaces of one, and nothing is expanded.
     default: ""
   folder:
     description: Where conform.json, junit.xml, score.md and badge.svg go.
@@ -45,7 +45,10 @@ runs:
         ARGS: ${{ inputs.args }}
         FOLDER: ${{ inputs.folder }}
       run: |
-        read -r -d '' -a flags <<< "$ARGS" || true
+        # xargs knows quotes and runs nothing. Backslashes are hidden from it, since regular expressions need them.
+        words=$(tr '\134' '\001' <<< "$ARGS" | xargs printf '%s\n' | tr '\001' '\134')
+        flags=()
+        if [ -n "$words" ]; then while IFS= read -r word; do flags+=("$word"); done <<< "$words"; fi
         if [ -n "$KNOWN_FAILURES" ]; then flags+=(--known-failures "$KNOWN_FAILURES"); fi
         mkdir -p "$FOLDER"
         rm -f "$FOLDER"/{conform.json,junit.xml,score.md,badge.svg}

@@ -6,17 +6,20 @@ package conformance
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/driver/conform"
+	"github.com/evictbench/evictbench/internal/lists"
+	"github.com/evictbench/evictbench/internal/printable"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/spec"
 	"github.com/evictbench/evictbench/internal/target/wire"
 	"github.com/evictbench/evictbench/results"
 )
 
-// Options are the flags of `bench conform`, but for those that print or write a file.
+// Options are the flags of `bench conform`. The test's own output stands for --format and --list.
 // The zero value runs every built-in case that is safe on a server that holds other keys.
 type Options struct {
 	// Dedicated allows settings to be changed, which the eviction cases need. It
@@ -42,6 +45,10 @@ type Options struct {
 	WithBuiltin bool
 	// KnownFailures is a file of cases that may fail. A stale entry fails the test.
 	KnownFailures string
+	// WriteKnownFailures writes or updates such a file from this run, which is then judged by it.
+	WriteKnownFailures string
+	// Out is where to write the result file, from which `bench report` makes every format.
+	Out string
 	// FailOnSkip fails a skipped case that the profile requires.
 	FailOnSkip bool
 	// FailFast starts no further case once one has failed.
@@ -59,7 +66,7 @@ type Options struct {
 // server is a target as `bench` takes it, such as "127.0.0.1:7000",
 // "redis://user:password@host" or "spawn:./my-server --port {port}".
 //
-// A case that could not tell fails its subtest, as it fails the command.
+// Failures are explained once for each cause, the gravest first. A case that could not tell fails its subtest, as it fails the command.
 func Run(t *testing.T, server string, options Options) {
 	t.Helper()
 	run, err := check(t, server, options)
@@ -70,12 +77,26 @@ func Run(t *testing.T, server string, options Options) {
 		for _, c := range run.Conform.Cases {
 			t.Run(c.ID, func(t *testing.T) { report(t, c, options.FailOnSkip) })
 		}
+		reportCauses(t, run.Conform)
 		for _, stale := range run.Conform.Stale {
 			t.Errorf("stale known failure %s: %s", stale.Entry, stale.Reason)
 		}
 	}
+	if run.Conform != nil && options.Out != "" {
+		err = errors.Join(err, results.WriteFile(options.Out, []results.Run{run}))
+	}
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func reportCauses(t *testing.T, run *results.Conform) {
+	t.Helper()
+	const othersNamed = 6
+	_, byID := lists.Partition(run.Cases, func(c results.Case) string { return c.ID })
+	for i, cause := range run.Causes {
+		t.Errorf("cause %d of %d (%s): %s\ncases:    %s\n%s", i+1, len(run.Causes), cause.Gravity,
+			printable.Line(cause.Summary), lists.Brief(cause.Cases, 1+othersNamed), byID[cause.Cases[0]][0].Explain())
 	}
 }
 
@@ -84,7 +105,7 @@ func check(t *testing.T, server string, o Options) (results.Run, error) {
 	config, err := conform.Options{
 		Paths: o.Cases, WithBuiltin: o.WithBuiltin, Run: o.Run, Skip: o.Skip, Profile: o.Profile,
 		KnownFailures: o.KnownFailures, Strict: o.Strict, FailOnSkip: o.FailOnSkip, Seed: cmp.Or(o.Seed, 1),
-		FailFast: o.FailFast, Maxmemory: o.Maxmemory, Policy: o.Policy,
+		WriteKnownFailures: o.WriteKnownFailures, FailFast: o.FailFast, Maxmemory: o.Maxmemory, Policy: o.Policy,
 	}.Config()
 	if err != nil {
 		return results.Run{}, err
@@ -104,7 +125,13 @@ func check(t *testing.T, server string, o Options) (results.Run, error) {
 	if err != nil {
 		return results.Run{}, err
 	}
-	run, err := conform.Run(t.Context(), opened, config)
+	var run results.Run
+	if o.WriteKnownFailures == "" {
+		run, err = conform.Run(t.Context(), opened, config)
+	} else {
+		linked, _ := filepath.EvalSymlinks(o.WriteKnownFailures) // empty for a new file
+		run, err = conform.RunAndRecord(t.Context(), opened, config, cmp.Or(linked, o.WriteKnownFailures))
+	}
 	return run, errors.Join(err, opened.Close())
 }
 
@@ -116,7 +143,10 @@ func report(t *testing.T, c results.Case, failOnSkip bool) {
 			t.Log("the server went as", c.Variant)
 		}
 	case c.Verdict == results.VerdictFail:
-		t.Error("\n" + c.Explain())
+		t.Fail() // its cause explains it
+		if testing.Verbose() {
+			t.Log(printable.Line(results.Summary(c)))
+		}
 	case c.Verdict == results.VerdictKnownFailure:
 		t.Skip("known failure:", c.Reason)
 	case c.Verdict == results.VerdictInconclusive, failOnSkip && !c.BeyondProfile && !c.Waived:

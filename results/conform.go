@@ -63,6 +63,8 @@ type Case struct {
 	NotImplemented bool `json:"not_implemented,omitempty"`
 	// Deviation is the id of the one for which the case failed or was skipped, or that it allowed for.
 	Deviation string `json:"deviation,omitempty"`
+	// Intermittent marks a failed case that also passed in this run.
+	Intermittent bool `json:"intermittent,omitempty"`
 	// Waived marks a skipped case that the known-failures file excuses.
 	Waived bool `json:"waived,omitempty"`
 	// Variant names this server's behaviour, where more than one passes.
@@ -79,6 +81,8 @@ type Mismatch struct {
 	Step     string `json:"step"`
 	Expected string `json:"expected"`
 	Got      string `json:"got"`
+	// OnExpired says that the step names a key whose deadline had passed, and which nothing had written since.
+	OnExpired bool `json:"on_expired,omitempty"`
 	// Commands lead up to the step, as lines for redis-cli. A line that starts
 	// with # is something to do by hand.
 	Commands []string `json:"commands"`

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -10,8 +8,6 @@ import (
 	"github.com/evictbench/evictbench/internal/driver/conform"
 	"github.com/evictbench/evictbench/internal/interrupt"
 	"github.com/evictbench/evictbench/internal/report/document"
-	"github.com/evictbench/evictbench/internal/suite"
-	"github.com/evictbench/evictbench/internal/suite/deviation"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/results"
 )
@@ -50,8 +46,7 @@ fails, and 3 if the run ended early or a case could not tell.
 	flags.StringArrayVar(&options.Paths, "cases", nil, "run the cases in this `folder` or file, in place of the built-in ones; may be repeated")
 	flags.BoolVar(&options.WithBuiltin, "with-builtin", false, "with --cases, run the built-in cases too")
 	flags.StringVar(&options.Profile, "profile", "", "require the rules of this `version`, such as 7.0 or valkey-9.1 (default: the one that the server claims)")
-	flags.StringVar(&options.Maxmemory, "maxmemory", "", "the `size` of a limit that cannot be set, such as 16mb, for the cases to fill (default: the one in INFO)")
-	flags.StringVar(&options.Policy, "policy", "", "the `name` of a policy that cannot be set, or \"other\" for one of the server's own (default: the one in INFO)")
+	addFixedLimitFlags(cmd, &options)
 	flags.BoolVar(&options.Strict, "strict", false, "require the exact wording of errors")
 	flags.BoolVar(&options.FailOnSkip, "fail-on-skip", false, "fail if a case that the profile requires is skipped")
 	flags.BoolVar(&options.FailFast, "fail-fast", false, "stop at the first failure")
@@ -72,7 +67,8 @@ fails, and 3 if the run ended early or a case could not tell.
 		if targets.Prefix, err = conform.KeyPrefix(keyPrefix); err != nil {
 			return usageErrorf("--%w", err)
 		}
-		config, err := interrupt.Read(cmd.Context(), func() (suite.Config, error) { return conformConfig(options, string(writeKnown)) })
+		options.WriteKnownFailures = string(writeKnown)
+		config, err := interrupt.Read(cmd.Context(), options.Config)
 		if err != nil {
 			return usageErrorf("%w", err)
 		}
@@ -82,26 +78,19 @@ fails, and 3 if the run ended early or a case could not tell.
 		runs, err := targets.measureEach(cmd.Context(), args, func(t *target.Target) (results.Run, error) {
 			bar := startProgress(t.Name() + ": conformance")
 			defer bar.finish()
-			config.Progress, config.Thorough = bar.update, writeKnown != ""
-			config.Deviations = &deviation.Set{AcceptAll: writeKnown != ""}
+			config.Progress = bar.update
+			if writeKnown != "" {
+				return conform.RunAndRecord(cmd.Context(), t, config, followLinks(string(writeKnown)))
+			}
 			return conform.Run(cmd.Context(), t, config)
 		})
-		if writeKnown != "" && err == nil {
-			err = config.Known.Update(followLinks(string(writeKnown)), runs[0].Conform)
-		}
 		return out.emit(cmd, runs, err)
 	}
 	return cmd
 }
 
-// conformConfig starts from the known-failures file that will be written, if it exists.
-func conformConfig(options conform.Options, writeKnown string) (suite.Config, error) {
-	if writeKnown != "" && options.KnownFailures == "" {
-		updating := options
-		updating.KnownFailures = writeKnown
-		if config, err := updating.Config(); !errors.Is(err, fs.ErrNotExist) {
-			return config, err
-		}
-	}
-	return options.Config()
+// addFixedLimitFlags is for a server whose limit and policy cannot be set.
+func addFixedLimitFlags(cmd *cobra.Command, options *conform.Options) {
+	cmd.Flags().StringVar(&options.Maxmemory, "maxmemory", "", "the `size` of a limit that cannot be set, such as 16mb, for the cases to fill (default: the one in INFO)")
+	cmd.Flags().StringVar(&options.Policy, "policy", "", "the `name` of a policy that cannot be set, or \"other\" for one of the server's own (default: the one in INFO)")
 }

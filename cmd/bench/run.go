@@ -34,9 +34,12 @@ does not allow is shown as skipped, with the flag that would allow it.
 	}
 	targets, out := addTargetFlags(cmd).addDedicated(cmd).addShared(cmd), addOutputFlags(cmd, document.JUnit)
 	addSeedFlag(cmd, &targets.Seed)
+	var gate conform.Options
+	addFixedLimitFlags(cmd, &gate)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		parts, err := runParts(ctx, targets.Seed)
+		gate.Seed = targets.Seed
+		parts, err := runParts(ctx, gate)
 		if err != nil {
 			return err
 		}
@@ -74,8 +77,9 @@ func (p part) measureOrSkip(t *target.Target, seed uint64) (results.Run, error) 
 	return run, err
 }
 
-func runParts(ctx context.Context, seed uint64) ([]part, error) {
-	cases, err := conform.Options{Seed: seed}.Config()
+func runParts(ctx context.Context, gate conform.Options) ([]part, error) {
+	seed := gate.Seed
+	cases, err := gate.Config()
 	if err != nil {
 		return nil, usageErrorf("%w", err)
 	}

@@ -72,7 +72,7 @@ func Run(ctx context.Context, t *target.Target, config Config) (*results.Conform
 	deviations.Accept(config.Known.Deviations())
 	st := stage.New(t, stage.Facts{Family: familyOf(t, config.Profile), Deviations: deviations})
 	verdicts := ledger.New(t, ledger.Config{
-		Cases: len(config.Cases), FailFast: config.FailFast, Known: config.Known.Reasons(), Deviations: deviations, Warn: config.Warn, Progress: config.Progress,
+		Cases: len(config.Cases), FailFast: config.FailFast, Known: config.Known, Deviations: deviations, Warn: config.Warn, Progress: config.Progress,
 	})
 	pl := play.New(running, st, verdicts, play.Options{Seed: config.Seed, Strict: config.Strict, Thorough: config.Thorough, Audit: config.Audit, Hasty: config.Hasty})
 

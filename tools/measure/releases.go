@@ -111,7 +111,7 @@ func updateList(list bugs.Release, cases []results.Case, unused []bugs.Entry) er
 	sources := append([]bugs.Release{list}, bugs.All()...)
 	list.Entries = slices.DeleteFunc(slices.Clone(list.Entries), func(e bugs.Entry) bool {
 		passes := func(c results.Case) bool { return c.Verdict == results.VerdictPass && e.Covers(c.ID) }
-		return slices.Contains(unused, e) || slices.ContainsFunc(cases, passes)
+		return slices.Contains(unused, e) || !e.ByChance && slices.ContainsFunc(cases, passes)
 	})
 	for _, c := range list.Surprises(cases) {
 		var entry bugs.Entry

@@ -69,7 +69,7 @@ func TestUpdatingKeepsCommentsDropsStaleEntriesAndAddsFailures(t *testing.T) {
 		t.Fatal(err)
 	}
 	text, err := os.ReadFile(path)
-	if want := "# ours\na/bad our reason\nb/bad  expected 2, got PONG\n"; string(text) != want || err != nil {
+	if want := "# ours\na/bad our reason\nb/bad  The reply is wrong: PING\n"; string(text) != want || err != nil {
 		t.Errorf("the file is %q (%v), want %q", text, err, want)
 	}
 	if failed := idsWith(run, results.VerdictFail); failed != nil || run.Stale != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 	"text/tabwriter"
 
@@ -25,10 +26,12 @@ type Options struct {
 	Run, Skip     []string
 	Profile       string
 	KnownFailures string
-	Strict        bool
-	FailOnSkip    bool
-	FailFast      bool
-	Seed          uint64
+	// WriteKnownFailures is the file for RunAndRecord. The run starts from it, if it exists and KnownFailures is empty.
+	WriteKnownFailures string
+	Strict             bool
+	FailOnSkip         bool
+	FailFast           bool
+	Seed               uint64
 	// Maxmemory and Policy are those of a server on which they cannot be set.
 	Maxmemory, Policy string
 }
@@ -55,10 +58,23 @@ func (o Options) Config() (suite.Config, error) {
 			return suite.Config{}, fmt.Errorf("profile: the oldest is %v", suite.OldestProfile)
 		}
 	}
-	if o.KnownFailures != "" {
-		config.Known, err = known.Read(o.KnownFailures, idsOf(all))
-	}
+	config.Known, err = o.known(idsOf(all))
 	return config, err
+}
+
+func (o Options) known(ids []string) (known.Failures, error) {
+	if o.WriteKnownFailures != "" && o.FailFast {
+		return known.Failures{}, errors.New("a run that stops at the first failure cannot write known failures")
+	}
+	if o.KnownFailures != "" {
+		return known.Read(o.KnownFailures, ids)
+	}
+	if o.WriteKnownFailures != "" {
+		if earlier, err := known.Read(o.WriteKnownFailures, ids); !errors.Is(err, fs.ErrNotExist) {
+			return earlier, err
+		}
+	}
+	return known.None(ids), nil
 }
 
 // KeyPrefix returns the prefix of one run's keys, for an ACL user who may touch only those that start with text.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/evictbench/evictbench/internal/suite"
 	"github.com/evictbench/evictbench/internal/suite/causes"
+	"github.com/evictbench/evictbench/internal/suite/deviation"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/safety"
 	"github.com/evictbench/evictbench/results"
@@ -24,13 +25,23 @@ func Run(ctx context.Context, t *target.Target, config suite.Config) (run result
 		}
 	}
 	run.Conform, err = suite.Run(ctx, t, config)
-	run.Conform.Causes = causes.Of(run.Conform)
+	run.Conform.Causes = causes.Of(results.CasesWith(run.Conform, results.VerdictFail), run.Conform.Deviations)
 	if err == nil && !slices.ContainsFunc(run.Conform.Cases, func(c results.Case) bool { return c.Verdict != results.VerdictSkip }) {
 		run.Warnings = append(run.Warnings, "every case was skipped, so nothing was checked")
 	}
 	failed := slices.ContainsFunc(run.Conform.Cases, func(c results.Case) bool { return c.Verdict == results.VerdictFail })
 	if err == nil && failed && !t.Rules.Can(safety.UseWholeServer) && !countsEvictions(ctx, t) {
 		run.Warnings = append(run.Warnings, "INFO gives no evicted_keys, so if the server is full, a case may have failed because its keys were evicted")
+	}
+	return run, err
+}
+
+// RunAndRecord is Run, made to find all that can fail. It writes that to a known-failures file, and judges the run by it.
+func RunAndRecord(ctx context.Context, t *target.Target, config suite.Config, path string) (results.Run, error) {
+	config.Thorough, config.Deviations = true, &deviation.Set{AcceptAll: true}
+	run, err := Run(ctx, t, config)
+	if err == nil {
+		err = config.Known.Update(path, run.Conform)
 	}
 	return run, err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/evictbench/evictbench/conformance/releases"
+	"github.com/evictbench/evictbench/internal/keypattern"
 	"github.com/evictbench/evictbench/results"
 )
 
@@ -24,6 +25,8 @@ type Entry struct {
 	Pattern string // a case's id, in which * stands for any text
 	Cause   string // a sentence for an operator
 	Link    string // the upstream report, if there is one
+	// ByChance is a leading "?": the bug shows in those cases only now and then.
+	ByChance bool
 }
 
 // Name is also that of the list's file, without .txt.
@@ -84,7 +87,8 @@ func parse(text string) (entries []Entry) {
 		if len(words) == 0 || words[0][0] == '#' {
 			continue
 		}
-		entry, rest := Entry{Pattern: words[0]}, words[1:]
+		entry, rest := Entry{}, words[1:]
+		entry.Pattern, entry.ByChance = strings.CutPrefix(words[0], "?")
 		if last := len(rest) - 1; last >= 0 && strings.HasPrefix(rest[last], "https://") {
 			entry.Link, rest = rest[last], rest[:last]
 		}
@@ -96,7 +100,11 @@ func parse(text string) (entries []Entry) {
 
 // String is the entry's line.
 func (e Entry) String() string {
-	return strings.TrimSpace(e.Pattern + "  " + e.Cause + " " + e.Link)
+	text := strings.TrimSpace(e.Pattern + "  " + e.Cause + " " + e.Link)
+	if e.ByChance {
+		return "?" + text
+	}
+	return text
 }
 
 var stopping = regexp.MustCompile(`\b(crash|hang)`)
@@ -105,12 +113,7 @@ var stopping = regexp.MustCompile(`\b(crash|hang)`)
 func (e Entry) Stops() bool { return stopping.MatchString(e.Cause) }
 
 // Covers reports whether the entry names a case.
-func (e Entry) Covers(id string) bool {
-	if !strings.Contains(e.Pattern, "*") {
-		return e.Pattern == id
-	}
-	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(e.Pattern), `\*`, ".*") + "$").MatchString(id)
-}
+func (e Entry) Covers(id string) bool { return keypattern.Matches(e.Pattern, id) }
 
 // Entry returns the first entry that names a case.
 func (r Release) Entry(id string) (e Entry, listed bool) {
@@ -127,8 +130,8 @@ func (r Release) Entry(id string) (e Entry, listed bool) {
 func (r Release) Surprises(cases []results.Case) []results.Case {
 	return slices.DeleteFunc(slices.Clone(cases), func(c results.Case) bool {
 		judged := c.Verdict == results.VerdictFail || c.Verdict == results.VerdictPass
-		_, listed := r.Entry(c.ID)
-		return !judged || listed == (c.Verdict == results.VerdictFail)
+		entry, listed := r.Entry(c.ID)
+		return !judged || entry.ByChance || listed == (c.Verdict == results.VerdictFail)
 	})
 }
 

@@ -29,7 +29,7 @@ func TestEveryEntryHasACauseAndEachCauseOneLink(t *testing.T) {
 
 func TestARunIsHeldToExactlyTheList(t *testing.T) {
 	r := Release{Entries: parse("# a comment\na/*  One. https://example.com/1\nskipped Two.\ngone Three.\n")}
-	if want := (Entry{"a/*", "One.", "https://example.com/1"}); r.Entries[0] != want {
+	if want := (Entry{Pattern: "a/*", Cause: "One.", Link: "https://example.com/1"}); r.Entries[0] != want {
 		t.Errorf("read %+v", r.Entries[0])
 	}
 	cases := []results.Case{

@@ -18,33 +18,74 @@ type failure struct {
 	command string // the one to blame, if any
 }
 
-// Of returns the causes of a run's failures, the gravest first.
-func Of(run *results.Conform) []results.Cause {
-	failures := lists.Map(results.CasesWith(run, results.VerdictFail), func(c results.Case) failure { return diagnose(c, run.Deviations) })
+// Of returns the causes of failed cases, the gravest first.
+func Of(failed []results.Case, deviations []results.Deviation) []results.Cause {
+	failures := lists.Map(failed, func(c results.Case) failure { return diagnose(c, deviations) })
 	symptoms, bySymptom := lists.Partition(failures, func(f failure) symptom { return f.symptom })
 	slices.SortStableFunc(symptoms, func(a, b symptom) int {
 		return cmp.Or(
 			slices.Index(results.Gravities, a.gravity)-slices.Index(results.Gravities, b.gravity),
 			a.rank-b.rank,
-			len(bySymptom[b])-len(bySymptom[a]),
+			cmp.Compare(a.text, b.text),
 		)
 	})
 	causes := []results.Cause{}
 	for _, s := range symptoms {
-		commands, byCommand := lists.Partition(bySymptom[s], func(f failure) string { return f.command })
-		if len(commands) > s.apart {
-			causes = append(causes, cause(s, commands, bySymptom[s]))
-			continue
+		groups := separate(bySymptom[s])
+		if len(groups) > s.apart {
+			groups = [][]failure{bySymptom[s]}
 		}
-		for _, command := range commands {
-			causes = append(causes, cause(s, []string{command}, byCommand[command]))
+		for _, group := range groups {
+			causes = append(causes, cause(s, group))
 		}
 	}
 	return causes
 }
 
-func cause(s symptom, commands []string, failures []failure) results.Cause {
+// separate splits failures of one symptom. Those stay together that blame the same command, or break the same rule with different ones.
+func separate(failures []failure) (groups [][]failure) {
+	commands, byCommand := lists.Partition(failures, func(f failure) string { return f.command })
+	slices.Sort(commands)
+	for _, command := range commands {
+		rules := lists.Map(byCommand[command], failure.sharedRule)
+		kin := slices.IndexFunc(groups, func(group []failure) bool {
+			return slices.ContainsFunc(group, func(f failure) bool { return slices.Contains(rules, f.sharedRule()) })
+		})
+		if kin < 0 {
+			groups = append(groups, byCommand[command])
+		} else {
+			groups[kin] = append(groups[kin], byCommand[command]...)
+		}
+	}
+	return groups
+}
+
+// sharedRule is the case's id without its command, if what is left still says more than "this command is wrong".
+func (f failure) sharedRule() string {
+	const generic = 2 // an area and a command
+	parts := strings.Split(f.ID, "/")
+	if i := slices.Index(parts[1:], strings.ToLower(f.command)); i >= 0 && len(parts) > generic && parts[0] != "command" {
+		parts[i+1] = "*"
+	}
+	return strings.Join(parts, "/")
+}
+
+// Describes reports whether a cause's summary has the symptom of a failed case.
+// Where that is no more than a wrong reply, it must name the command too.
+func Describes(summary string, failed results.Case) bool {
+	f := diagnose(failed, nil)
+	text := strings.TrimSuffix(f.text, ".")
+	commands, fits := strings.CutPrefix(strings.TrimSuffix(summary, "."), text)
+	if !fits || commands != "" && commands[0] != ':' {
+		return false
+	}
+	return f.symptom != wrongReply || slices.Contains(strings.Split(strings.TrimPrefix(commands, ": "), ", "), f.command)
+}
+
+func cause(s symptom, failures []failure) results.Cause {
 	const named = 12
+	commands := lists.Distinct(lists.Map(failures, func(f failure) string { return f.command }))
+	slices.Sort(commands)
 	slices.SortStableFunc(failures, func(a, b failure) int { return len(a.Mismatch.Commands) - len(b.Mismatch.Commands) })
 	summary := s.text
 	if commands = slices.DeleteFunc(commands, func(name string) bool { return name == "" }); len(commands) > 0 {

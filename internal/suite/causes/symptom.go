@@ -22,6 +22,7 @@ type symptom struct {
 var (
 	lostKey       = symptom{gravity: results.GravityData, rank: 1, text: "A key or field is lost", apart: 4}
 	lostTTL       = symptom{gravity: results.GravityData, rank: 1, text: "A TTL is lost", apart: 4}
+	usesExpired   = symptom{gravity: results.GravityData, rank: 1, text: "A command acts on a key or field that has expired"}
 	staysForGood  = symptom{gravity: results.GravityData, rank: 2, text: "A key or field that should be gone is there, with no TTL"}
 	staysWithTTL  = symptom{gravity: results.GravityData, rank: 2, text: "A key or field that should be gone still has its TTL"}
 	stillServed   = symptom{gravity: results.GravityData, rank: 2, text: "A key or field that should be gone is still served"}
@@ -37,7 +38,7 @@ var (
 	wrongReply    = symptom{gravity: results.GravityReply, rank: 3, text: "The reply is wrong", apart: 12}
 	otherError    = symptom{gravity: results.GravityWording, rank: 1, text: "An error has other words"}
 	otherNothing  = symptom{gravity: results.GravityWording, rank: 1, text: "A null stands for an empty reply, or the other way round"}
-	otherKind     = symptom{gravity: results.GravityWording, rank: 1, text: "The reply has the right text in another type"}
+	otherKind     = symptom{gravity: results.GravityWording, rank: 1, text: "The reply has the right text in another type or spelling"}
 	noCommand     = symptom{gravity: results.GravityNotImplemented, text: "The server lacks a command"}
 	noOption      = symptom{gravity: results.GravityNotImplemented, text: "The server lacks an option, a subcommand or a setting"}
 )
@@ -47,11 +48,14 @@ var (
 	readsPresence = strings.Fields("EXISTS GET TYPE DBSIZE HGET HEXISTS")
 
 	// elsewhere starts a line that is for another connection or server.
-	elsewhere  = regexp.MustCompile(`^(# )?((in redis-cli number \d+|in another redis-cli|on \w+): )*`)
-	hugeNumber = regexp.MustCompile(`\b\d{16,}\b`)
-	lostServer = regexp.MustCompile(`^(a crash|a hang|the server closed the connection)`)
-	digits     = regexp.MustCompile(`\d+`)
-	number     = regexp.MustCompile(`^\[?(-?\d+)`)
+	elsewhere     = regexp.MustCompile(`^(# )?((in redis-cli number \d+|in another redis-cli|on \w+): )*`)
+	hugeNumber    = regexp.MustCompile(`\b\d{16,}\b`)
+	lostServer    = regexp.MustCompile(`^(a crash|a hang|the server closed the connection)`)
+	aboutTheValue = regexp.MustCompile(`WRONGTYPE|BUSYKEY|value is not`)
+	// ownKey has a prefix and a serial number that differ from run to run.
+	ownKey = regexp.MustCompile(`\S*:\d+:\S*`)
+	digits = regexp.MustCompile(`\d+`)
+	number = regexp.MustCompile(`^\[?(-?\d+)`)
 )
 
 func diagnose(c results.Case, deviations []results.Deviation) failure {
@@ -77,10 +81,25 @@ func diagnose(c results.Case, deviations []results.Deviation) failure {
 	case asked == "":
 		return blamed(ofWholeServer(c), "")
 	}
-	if s, ok := ofData(asked, m); ok {
+	s, isData := ofData(asked, m)
+	if !isData {
+		s = ofReply(m)
+	}
+	switch {
+	case m.OnExpired && showsTheKey(s, m):
+		return blamed(usesExpired, asked)
+	case isData:
 		return blamed(s, lastWrite(m))
 	}
-	return blamed(ofReply(m), asked)
+	return blamed(s, asked)
+}
+
+// showsTheKey reports whether a symptom on an expired key means that the server took the key for alive.
+func showsTheKey(s symptom, m *results.Mismatch) bool {
+	if s == refusesValid {
+		return aboutTheValue.MatchString(m.Got)
+	}
+	return slices.Contains([]symptom{stillServed, staysWithTTL, outlives, wrongReply, takesInvalid}, s)
 }
 
 // ofWholeServer is for a step that is no command: a copy that differs, or a measurement.
@@ -89,7 +108,7 @@ func ofWholeServer(c results.Case) symptom {
 		return symptom{gravity: results.GravityData, rank: 1, text: "A replica or a restarted server differs from its original, in the area " + results.Area(c)}
 	}
 	words, _, _ := strings.Cut(elsewhere.ReplaceAllString(c.Mismatch.Step, ""), ",")
-	return symptom{gravity: results.GravityReply, rank: 1, text: "A measurement is off: " + digits.ReplaceAllString(words, "N")}
+	return symptom{gravity: results.GravityReply, rank: 1, text: "A measurement is off: " + digits.ReplaceAllString(ownKey.ReplaceAllString(words, "a key"), "N")}
 }
 
 // ofData takes a command that only looks at a key.
@@ -138,7 +157,7 @@ func ofReply(m *results.Mismatch) symptom {
 		return refusesValid
 	case isNothing(m.Expected) && isNothing(m.Got) && commandOf(m.Step) != "EXEC":
 		return otherNothing
-	case strings.Trim(m.Expected, `"`) == strings.Trim(m.Got, `"`):
+	case strings.EqualFold(strings.ReplaceAll(m.Expected, `"`, ""), strings.ReplaceAll(m.Got, `"`, "")):
 		return otherKind
 	}
 	return wrongReply

@@ -21,7 +21,10 @@ type Timeline struct {
 	Planned  time.Duration // the sum of the waits so far
 
 	deadlines []deadline
-	queued    []deadline // in a transaction: they count from EXEC
+	queued    []deadline      // in a transaction: they count from EXEC
+	expired   map[string]bool // keys whose deadline has passed by the transcript's clock, and which nothing has written since
+	// OnExpired says that the last command named such a key.
+	OnExpired bool
 	// Overtaken says that a key may have expired before a step that counted on it.
 	Overtaken bool
 }
@@ -31,12 +34,13 @@ type deadline struct {
 	keys     []string      // none stands for any
 	planned  time.Duration // by the transcript's clock
 	earliest time.Duration // the soonest that it can really fall, from start
+	replaced bool          // a later write may have moved or removed it
 }
 
 // Start begins the transcript's time, or begins it anew.
 func (t *Timeline) Start() {
 	now := time.Now()
-	*t = Timeline{start: now, ServerMS: now.UnixMilli()}
+	*t = Timeline{start: now, ServerMS: now.UnixMilli(), expired: map[string]bool{}}
 }
 
 // ServerTime is the server's Unix time as the case began, in milliseconds or seconds, plus an offset.
@@ -62,7 +66,8 @@ func (t *Timeline) Stepped() bool {
 // Observe notes that a command on keys, or with none on any key, has just been answered.
 func (t *Timeline) Observe(keys []string) {
 	now := t.Elapsed()
-	t.deadlines = slices.DeleteFunc(t.deadlines, func(d deadline) bool { return d.planned <= t.Planned })
+	t.passDeadlines()
+	t.OnExpired = t.OnExpired && keys != nil
 	for i := range t.deadlines {
 		d := &t.deadlines[i]
 		if keys != nil && d.keys != nil && !slices.ContainsFunc(keys, d.covers) {
@@ -73,6 +78,30 @@ func (t *Timeline) Observe(keys []string) {
 			if d.keys != nil && !d.covers(key) {
 				d.keys = append(d.keys, key)
 			}
+		}
+	}
+}
+
+func (t *Timeline) passDeadlines() {
+	t.deadlines = slices.DeleteFunc(t.deadlines, func(d deadline) bool {
+		if d.planned <= t.Planned && len(d.keys) > 0 && !d.replaced {
+			t.expired[d.keys[0]] = true
+		}
+		return d.planned <= t.Planned
+	})
+}
+
+// noteExpired sees whether a command has met an expired key. A write may put another deadline, or none, in the place of one to come.
+func (t *Timeline) noteExpired(args, keys []string) {
+	t.passDeadlines()
+	t.OnExpired = slices.ContainsFunc(keys, func(key string) bool { return t.expired[key] })
+	if !commands.Lookup(args[0]).Is(commands.Writes | commands.Script) {
+		return
+	}
+	for _, key := range keys {
+		delete(t.expired, key)
+		for i := range t.deadlines {
+			t.deadlines[i].replaced = t.deadlines[i].replaced || t.deadlines[i].covers(key)
 		}
 	}
 }
@@ -96,12 +125,13 @@ func (t *Timeline) LastDeadlineWithin(limit time.Duration) (longest time.Duratio
 
 // Answered takes a command that was sent at the given time, and records the deadlines that it asks for.
 func (t *Timeline) Answered(args, keys []string, sent time.Duration, reply resp.Value) {
+	t.noteExpired(args, keys)
 	if !commands.Lookup(args[0]).Is(commands.Timeless) {
 		t.Observe(keys)
 	}
 	if name := strings.ToUpper(args[0]); name == "EXEC" || name == "DISCARD" {
 		for _, d := range t.queued {
-			t.deadlines = append(t.deadlines, deadline{d.keys, t.Planned + d.planned, sent + d.planned})
+			t.deadlines = append(t.deadlines, deadline{keys: d.keys, planned: t.Planned + d.planned, earliest: sent + d.planned})
 		}
 		t.queued = nil
 	}
@@ -116,11 +146,11 @@ func (t *Timeline) Answered(args, keys []string, sent time.Duration, reply resp.
 		}
 		switch ttl := time.Duration(ms) * time.Millisecond; {
 		case asked.absolute:
-			t.deadlines = append(t.deadlines, deadline{slices.Clone(keys), ttl, ttl})
+			t.deadlines = append(t.deadlines, deadline{keys: slices.Clone(keys), planned: ttl, earliest: ttl})
 		case reply.Kind == resp.Simple && reply.Text == "QUEUED":
 			t.queued = append(t.queued, deadline{keys: slices.Clone(keys), planned: ttl})
 		default:
-			t.deadlines = append(t.deadlines, deadline{slices.Clone(keys), t.Planned + ttl, sent + ttl})
+			t.deadlines = append(t.deadlines, deadline{keys: slices.Clone(keys), planned: t.Planned + ttl, earliest: sent + ttl})
 		}
 	}
 }

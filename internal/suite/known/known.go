@@ -5,35 +5,48 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
-	"github.com/google/renameio/v2/maybe"
-
-	"github.com/evictbench/evictbench/internal/printable"
+	"github.com/evictbench/evictbench/internal/keypattern"
+	"github.com/evictbench/evictbench/internal/lists"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
+	"github.com/evictbench/evictbench/internal/suite/causes"
 	"github.com/evictbench/evictbench/internal/suite/deviation"
 	"github.com/evictbench/evictbench/results"
 )
 
-const maxPatterns = 1000
+const mostGlobs = 5000
 
-// Failures is a file with a line "ID REASON" for each case that may fail or be
-// skipped, and for each deviation that is accepted. A * in a case's id stands for any text.
+// Failures is a file whose lines are "ENTRY,ENTRY REASON". An entry is a deviation that is accepted,
+// or the id of a case that may fail or be skipped, in which a * stands for any text.
 type Failures struct {
-	lines   []string
+	suite []string // the id of every case, selected or not
+	lines []line
+	// reasons has the cases that are listed, and unsteady those of them that may also pass.
+	reasons  map[string]string
+	unsteady map[string]bool
+}
+
+type line struct {
+	text    string // as it was read
 	entries []entry
+	reason  string
+	// comesAndGoes is a leading "?": the entries may pass or fail, and are never stale.
+	comesAndGoes bool
 }
 
 type entry struct {
-	line       int // an index into lines
-	id, reason string
-	cases      []string // what it names in the whole suite, selected or not
+	pattern string
+	cases   []string
 }
 
-// Read reads the file, and finds its entries among the ids of cases.
-func Read(path string, cases []string) (Failures, error) {
+// None is a file that is still to be written, for a suite with these ids.
+func None(suite []string) Failures { return Failures{suite: suite} }
+
+// Read reads the file, and finds its entries among the ids of the suite.
+func Read(path string, suite []string) (Failures, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return Failures{}, err
@@ -43,59 +56,95 @@ func Read(path string, cases []string) (Failures, error) {
 	if err != nil {
 		return Failures{}, fmt.Errorf("%s: %w", path, err)
 	}
-	ids := map[string]bool{}
-	for _, id := range cases {
-		ids[id] = true
-	}
-	k, patterns := Failures{lines: strings.Split(strings.TrimRight(text, "\n"), "\n")}, 0
-	for i, line := range k.lines {
-		fields := strings.Fields(line)
-		if len(fields) == 0 || fields[0][0] == '#' {
-			continue
-		}
-		e := entry{line: i, id: fields[0], reason: strings.TrimLeft(strings.Join(fields[1:], " "), "# ")}
-		if ids[e.id] {
-			e.cases = []string{e.id}
-		} else if strings.Contains(e.id, "*") {
-			patterns++
-			if patterns > maxPatterns {
-				return Failures{}, fmt.Errorf("%s: more than %d entries have a *", path, maxPatterns)
+	k := Failures{suite: suite, reasons: map[string]string{}, unsteady: map[string]bool{}}
+	k.lines = lists.Map(strings.Split(strings.TrimRight(text, "\n"), "\n"), parseLine)
+	ids, globs := setOf(suite), 0
+	for _, l := range k.lines {
+		for i := range l.entries {
+			e := &l.entries[i]
+			if ids[e.pattern] {
+				e.cases = []string{e.pattern}
+			} else if strings.Contains(e.pattern, "*") {
+				if globs++; globs > mostGlobs {
+					return Failures{}, fmt.Errorf("%s: more than %d entries have a *", path, mostGlobs)
+				}
+				e.cases = matching(e.pattern, suite)
 			}
-			e.cases = glob(e.id, cases)
+			for _, id := range e.cases {
+				k.reasons[id] = cmp.Or(k.reasons[id], l.why())
+				k.unsteady[id] = k.unsteady[id] || l.comesAndGoes
+			}
 		}
-		k.entries = append(k.entries, e)
 	}
 	return k, nil
 }
 
-func glob(pattern string, cases []string) (ids []string) {
-	matcher, err := regexp.Compile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
-	for _, id := range cases {
-		if err == nil && matcher.MatchString(id) {
-			ids = append(ids, id)
-		}
+func parseLine(text string) line {
+	l := line{text: text}
+	rest := strings.TrimSpace(text)
+	if rest == "" || rest[0] == '#' {
+		return l
 	}
-	return ids
+	rest, l.comesAndGoes = strings.CutPrefix(rest, "?")
+	words := strings.Fields(rest)
+	for more := true; more && len(words) > 0; words = words[1:] {
+		for _, pattern := range strings.FieldsFunc(words[0], func(r rune) bool { return r == ',' }) {
+			l.entries = append(l.entries, entry{pattern: pattern})
+		}
+		more = strings.HasSuffix(words[0], ",")
+	}
+	l.reason = strings.TrimLeftFunc(strings.Join(words, " "), func(r rune) bool { return r == '#' || unicode.IsSpace(r) })
+	return l
 }
 
-// Reasons has the reason of each case that is listed, by its id.
-func (k Failures) Reasons() map[string]string {
-	reasons := map[string]string{}
-	for _, e := range k.entries {
-		for _, id := range e.cases {
-			reasons[id] = cmp.Or(reasons[id], e.reason, "no reason given")
+func (l line) why() string { return cmp.Or(l.reason, "no reason given") }
+
+func matching(pattern string, ids []string) (matched []string) {
+	for _, id := range ids {
+		if keypattern.Matches(pattern, id) {
+			matched = append(matched, id)
 		}
 	}
-	return reasons
+	return matched
 }
 
-func (e entry) namesDeviation() bool { return e.cases == nil && deviation.IsID(e.id) }
+func setOf(ids []string) map[string]bool {
+	set := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		set[id] = true
+	}
+	return set
+}
+
+// Reason says why a case is listed.
+func (k Failures) Reason(id string) (reason string, listed bool) {
+	reason, listed = k.reasons[id]
+	return reason, listed
+}
+
+// MayPass reports whether the case is listed with a "?".
+func (k Failures) MayPass(id string) bool { return k.unsteady[id] }
+
+// Resembling returns the reason of a "?" line that describes how a case has failed.
+// No one run meets every case that a fault which comes and goes can hit.
+func (k Failures) Resembling(failed results.Case) (reason string, found bool) {
+	for _, l := range k.lines {
+		if l.comesAndGoes && causes.Describes(l.reason, failed) {
+			return l.reason, true
+		}
+	}
+	return "", false
+}
+
+func (e entry) namesDeviation() bool { return e.cases == nil && deviation.IsID(e.pattern) }
 
 // Deviations are the ids of those that are accepted.
 func (k Failures) Deviations() (ids []string) {
-	for _, e := range k.entries {
-		if e.namesDeviation() {
-			ids = append(ids, e.id)
+	for _, l := range k.lines {
+		for _, e := range l.entries {
+			if e.namesDeviation() {
+				ids = append(ids, e.pattern)
+			}
 		}
 	}
 	return ids
@@ -108,63 +157,22 @@ func (k Failures) Stale(finished []results.Case, deviations *deviation.Set) (sta
 	for _, c := range finished {
 		byID[c.ID] = c
 	}
-	passed := func(id string) bool { return byID[id].Verdict == results.VerdictPass }
+	passed := func(id string) bool { return byID[id].Verdict == results.VerdictPass && !k.MayPass(id) }
 	mayFail := func(id string) bool { return !passed(id) && !byID[id].BeyondProfile }
-	for _, e := range k.entries {
-		switch {
-		case e.namesDeviation():
-			if deviations.IsGone(e.id) {
-				stale = append(stale, results.StaleEntry{Entry: e.id, Reason: "the server no longer differs in this: remove the entry"})
+	for _, l := range k.lines {
+		for _, e := range l.entries {
+			switch {
+			case l.comesAndGoes:
+			case e.namesDeviation():
+				if deviations.IsGone(e.pattern) {
+					stale = append(stale, results.StaleEntry{Entry: e.pattern, Reason: "the server no longer differs in this: remove the entry"})
+				}
+			case e.cases == nil:
+				stale = append(stale, results.StaleEntry{Entry: e.pattern, Reason: "it names no case: remove or correct the entry"})
+			case slices.ContainsFunc(e.cases, passed) && !slices.ContainsFunc(e.cases, mayFail):
+				stale = append(stale, results.StaleEntry{Entry: e.pattern, Reason: "it passes now: remove the entry, or start its line with ? if the fault comes and goes"})
 			}
-		case e.cases == nil:
-			stale = append(stale, results.StaleEntry{Entry: e.id, Reason: "it names no case: remove or correct the entry"})
-		case slices.ContainsFunc(e.cases, passed) && !slices.ContainsFunc(e.cases, mayFail):
-			stale = append(stale, results.StaleEntry{Entry: e.id, Reason: "it passes now: remove the entry"})
 		}
 	}
 	return stale
-}
-
-// Update writes the file again for a run that was judged by k, and that accepted every
-// deviation: without its stale entries, with its new deviations and what else failed
-// the gate, and with every other line as it was. The run is then judged by the new file.
-func (k Failures) Update(path string, run *results.Conform) error {
-	staleIDs, dropped := map[string]bool{}, map[int]bool{}
-	for _, stale := range run.Stale {
-		staleIDs[stale.Entry] = true
-	}
-	for _, e := range k.entries {
-		dropped[e.line] = staleIDs[e.id]
-	}
-	var text strings.Builder
-	if k.lines == nil {
-		text.WriteString("# Cases that are known to fail: an id, then the reason.\n")
-	}
-	for i, line := range k.lines {
-		if !dropped[i] {
-			text.WriteString(line + "\n")
-		}
-	}
-	listed := k.Deviations()
-	for _, d := range run.Deviations {
-		if !slices.Contains(listed, d.ID) {
-			fmt.Fprintf(&text, "%s  %s\n", d.ID, d.Summary)
-		}
-	}
-	updated := slices.Clone(run.Cases)
-	for i, c := range updated {
-		if c.Verdict == results.VerdictFail {
-			reason := printable.Line(fmt.Sprintf("expected %s, got %s", c.Mismatch.Expected, c.Mismatch.Got))
-			updated[i].Verdict, updated[i].Reason = results.VerdictKnownFailure, reason
-			fmt.Fprintf(&text, "%s  %s\n", c.ID, reason)
-		} else if results.FailsGate(run, c) {
-			updated[i].Waived = true
-			fmt.Fprintf(&text, "%s  skipped: %s\n", c.ID, printable.Line(c.Reason))
-		}
-	}
-	if err := maybe.WriteFile(path, []byte(text.String()), 0o644); err != nil {
-		return err
-	}
-	run.Cases, run.Causes, run.Stale = updated, []results.Cause{}, nil
-	return nil
 }

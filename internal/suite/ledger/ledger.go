@@ -11,6 +11,7 @@ import (
 
 	"github.com/evictbench/evictbench/internal/suite/deviation"
 	"github.com/evictbench/evictbench/internal/suite/judge"
+	"github.com/evictbench/evictbench/internal/suite/known"
 	"github.com/evictbench/evictbench/internal/suite/plan"
 	"github.com/evictbench/evictbench/internal/suite/verdict"
 	"github.com/evictbench/evictbench/internal/target"
@@ -20,10 +21,9 @@ import (
 // Config says what is expected of a run, and who is told of it.
 type Config struct {
 	// Cases is how many the run has.
-	Cases    int
-	FailFast bool
-	// Known has the reason of each known failure, by the case's id.
-	Known      map[string]string
+	Cases      int
+	FailFast   bool
+	Known      known.Failures
 	Deviations *deviation.Set
 	Warn       func(text string)
 	Progress   func(share float64)
@@ -31,9 +31,9 @@ type Config struct {
 
 // Ledger is safe for concurrent use.
 type Ledger struct {
-	config Config
-	disk   diskWatch
-	failed atomic.Bool
+	config               Config
+	disk                 diskWatch
+	failed, intermittent atomic.Bool
 
 	mu              sync.Mutex
 	finished        []results.Case // by the index of the case; no verdict where it has not run
@@ -101,11 +101,18 @@ func (l *Ledger) resultOf(p *plan.Plan, result results.Case, err error) results.
 		result.Variant, result.VariantReply = "", ""
 		result.NotImplemented = end.Mismatch != nil && judge.IsNotImplemented(end.Mismatch)
 	}
-	reason, known := l.config.Known[p.ID]
+	reason, listed := l.config.Known.Reason(p.ID)
+	if result.Intermittent && result.Mismatch != nil {
+		l.intermittent.Store(true)
+		if !listed {
+			result.Rule = p.Rule
+			reason, listed = l.config.Known.Resembling(result)
+		}
+	}
 	switch {
 	case result.Verdict == results.VerdictSkip:
-		result.Waived = known || result.Deviation != "" && l.config.Deviations.IsAccepted(result.Deviation)
-	case known && result.Verdict != results.VerdictPass:
+		result.Waived = listed || result.Deviation != "" && l.config.Deviations.IsAccepted(result.Deviation)
+	case listed && result.Verdict != results.VerdictPass:
 		result.Verdict, result.Reason = results.VerdictKnownFailure, reason
 	}
 	wentWrong := err != nil && result.Verdict != results.VerdictSkip
@@ -130,9 +137,22 @@ func (l *Ledger) IsFinished(p *plan.Plan) bool { return l.Result(p).Verdict != "
 
 // IsKnown reports whether the case is a known failure.
 func (l *Ledger) IsKnown(p *plan.Plan) bool {
-	_, known := l.config.Known[p.ID]
-	return known
+	_, listed := l.config.Known.Reason(p.ID)
+	return listed
 }
+
+// MayPass reports whether the case is known for a fault that comes and goes.
+func (l *Ledger) MayPass(p *plan.Plan) bool { return l.config.Known.MayPass(p.ID) }
+
+// Resembles reports whether a case that is not listed has failed as such a fault makes others fail.
+func (l *Ledger) Resembles(p *plan.Plan, failure error) bool {
+	mismatch, _ := verdict.MismatchOf(failure)
+	_, resembles := l.config.Known.Resembling(results.Case{ID: p.ID, Rule: p.Rule, Mismatch: mismatch, NotImplemented: judge.IsNotImplemented(mismatch)})
+	return resembles && !l.IsKnown(p)
+}
+
+// HasIntermittent reports whether any case has both passed and failed.
+func (l *Ledger) HasIntermittent() bool { return l.intermittent.Load() }
 
 // HasFailure reports whether any case has failed.
 func (l *Ledger) HasFailure() bool { return l.failed.Load() }
