@@ -116,7 +116,7 @@ func (s *trial) some(keys []string, n int) []string {
 // measureHotKeys reads a few keys again and again, and between the reads writes half as many new keys as fit.
 func measureHotKeys(s *trial) error {
 	const (
-		fitting, hotKeys, newKeys = 1600, 160, 800
+		fitting, hotKeys, newKeys = 2000, 200, 1000
 		warmUp, rounds            = 3, 6
 		clockTick                 = 1100 * time.Millisecond // Redis counts idle time in seconds
 	)

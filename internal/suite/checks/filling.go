@@ -93,7 +93,7 @@ func (s *trial) judgeHeld(now, peak int) error {
 	return nil
 }
 
-// writePast writes three times the limit, and judges the server at times once it must be full.
+// writePast writes twice the limit, and judges the server at times once it must be full.
 func (s *trial) writePast(judge func(when string) error) (keys []string, err error) {
 	if _, keys, err = s.overflow(); err != nil {
 		return nil, err
@@ -117,7 +117,7 @@ func (s *trial) writePast(judge func(when string) error) (keys []string, err err
 		}
 		peak = max(peak, held)
 		if written == len(keys) || int64(held*s.valueBytes) > s.mostHeld() {
-			s.Measured = fmt.Sprintf("after three times its limit was written, it held %.0f%% of the limit in values", 100*float64(held*s.valueBytes)/float64(s.filled))
+			s.Measured = fmt.Sprintf("after twice its limit was written, it held %.0f%% of the limit in values", 100*float64(held*s.valueBytes)/float64(s.filled))
 			return keys, s.judgeHeld(held, peak)
 		}
 	}

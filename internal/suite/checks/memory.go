@@ -65,9 +65,7 @@ func (s *trial) overflow() (limit int64, keys []string, err error) {
 	if limit == 0 {
 		limit, err = s.limitAboveUsed()
 	} else {
-		// About 1,500 fit. Just above a power of two, eviction would begin while a table is being
-		// moved, where Redis 8.8 refuses a write now and then: see docs/unreported-bugs.md.
-		s.valueBytes = int(3*s.span/overflowKeys) + 1
+		s.valueBytes = int(2*s.span/overflowKeys) + 1
 	}
 	return limit, s.newKeys("k", overflowKeys), err
 }
