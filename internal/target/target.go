@@ -42,6 +42,7 @@ type Options struct {
 	Seed uint64
 
 	slowdown *atomic.Int64 // multiplies Timeout: see AllowForStarvation
+	ways     *wire.Ways    // shared with its siblings
 }
 
 // Target is a server that has answered, and the parts that work on it. It is safe for concurrent use.
@@ -74,8 +75,9 @@ func open(ctx context.Context, s spec.Spec, options Options, settings []string) 
 	t := &Target{spec: s, options: options, Proxy: new(wire.Proxy), stop: func() {}}
 	t.options.Prefix, t.options.Timeout = cmp.Or(options.Prefix, randomPrefix()), cmp.Or(options.Timeout, DefaultTimeout)
 	t.options.slowdown = cmp.Or(options.slowdown, new(atomic.Int64))
+	t.options.ways = cmp.Or(options.ways, new(wire.Ways))
 	t.Rules = &safety.Rules{Shared: options.Shared, Disposable: s.Owned()}
-	t.dialer = &wire.Dialer{Network: cmp.Or(s.Network, "tcp"), Timeout: t.Timeout, Login: s.Login, DB: s.DB, Proxy: t.Proxy, Warden: warden{t}}
+	t.dialer = &wire.Dialer{Network: cmp.Or(s.Network, "tcp"), Timeout: t.Timeout, Login: s.Login, DB: s.DB, Proxy: t.Proxy, Ways: t.Ways(), Warden: warden{t}}
 	t.Program = &process.Program{
 		Words: s.Program, Settings: settings, KeepArguments: options.KeepArguments, Dialer: t.dialer, Rules: t.Rules,
 		OnRestart: func() {
@@ -188,6 +190,9 @@ func (t *Target) Describe() results.Target {
 
 // Prefix starts the name of every key that the run may touch.
 func (t *Target) Prefix() string { return t.options.Prefix }
+
+// Ways are what the server has shown of how it differs on the wire.
+func (t *Target) Ways() *wire.Ways { return t.options.ways }
 
 // Embedded reports whether the server runs inside this process.
 func (t *Target) Embedded() bool { return t.spec.Embedded }

@@ -15,25 +15,31 @@ import (
 
 // The ids of the deviations.
 const (
-	TTLTruncates    = "deviation/ttl-truncates"
-	TTLRoundsUp     = "deviation/ttl-rounds-up"
-	ErrorPrefix     = "deviation/error-prefix"
-	KindOfNull      = "deviation/kind-of-null"
-	StatusForString = "deviation/status-for-string"
-	OneDatabase     = "deviation/one-database"
-	LazyDBSize      = "deviation/lazy-dbsize"
+	TTLTruncates     = "deviation/ttl-truncates"
+	TTLRoundsUp      = "deviation/ttl-rounds-up"
+	TTLWholeSeconds  = "deviation/ttl-whole-seconds"
+	ErrorPrefix      = "deviation/error-prefix"
+	KindOfNull       = "deviation/kind-of-null"
+	StatusForString  = "deviation/status-for-string"
+	OneDatabase      = "deviation/one-database"
+	LazyDBSize       = "deviation/lazy-dbsize"
+	NoPipelining     = "deviation/no-pipelining"
+	ClosesAfterError = "deviation/closes-after-error"
 	// MissingCommand is followed by a command's name, in lower case.
 	MissingCommand = results.MissingCommand
 )
 
 var summaries = map[string]string{
-	TTLTruncates:    "A time in seconds is rounded down, and not to the nearest.",
-	TTLRoundsUp:     "A time in seconds is rounded up, and not to the nearest.",
-	ErrorPrefix:     "Errors start with another word than in Redis.",
-	KindOfNull:      "One kind of null stands for another.",
-	StatusForString: "A status stands for a string, or a string for a status.",
-	OneDatabase:     "The server has one database.",
-	LazyDBSize:      "DBSIZE does not follow the writes.",
+	TTLTruncates:     "A time in seconds is rounded down, and not to the nearest.",
+	TTLRoundsUp:      "A time in seconds is rounded up, and not to the nearest.",
+	TTLWholeSeconds:  "A time in seconds is rounded up or down, by the moment within the second.",
+	NoPipelining:     "The server does not answer each command of a pipeline.",
+	ClosesAfterError: "The server closes the connection after an error reply.",
+	ErrorPrefix:      "Errors start with another word than in Redis.",
+	KindOfNull:       "One kind of null stands for another.",
+	StatusForString:  "A status stands for a string, or a string for a status.",
+	OneDatabase:      "The server has one database.",
+	LazyDBSize:       "DBSIZE does not follow the writes.",
 }
 
 // IsID tells the id of a deviation from that of a case.
@@ -88,6 +94,14 @@ func (d *Set) Has(id string) bool {
 	defer d.mu.Unlock()
 	_, has := d.evidence[id]
 	return has
+}
+
+// Evidence is how it was found, if it has been.
+func (d *Set) Evidence(id string) (_ results.Mismatch, found bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	evidence, found := d.evidence[id]
+	return evidence, found
 }
 
 // IsAccepted reports whether no case fails for it.

@@ -34,6 +34,11 @@ type Judge struct {
 // the reply is wrong without them. The step is reported as shown, after the commands so far.
 func (j *Judge) Reply(step casefile.Step, shown string, reply resp.Value, commands []string) error {
 	m := &matcher{strict: j.Strict, lag: j.Clock.Lag(), serverMS: j.Clock.ServerMS, value: j.Value, saved: j.Saved}
+	step.EachPattern(func(p casefile.Pattern) {
+		if Bracketed(step.Name(), p, 0).Shape == casefile.TTL { // or the moment would decide which cases meet it
+			j.Meet(deviation.TTLWholeSeconds)
+		}
+	})
 	err := j.match(m, step, shown, reply)
 	if err == nil {
 		return nil
@@ -48,6 +53,21 @@ func (j *Judge) Reply(step casefile.Step, shown string, reply resp.Value, comman
 		j.unaccepted = &verdict.Error{Verdict: results.VerdictFail, Mismatch: mismatch, Deviation: m.allowed}
 	}
 	return nil
+}
+
+// Meet notes that the case goes on only by allowing for a deviation, if the server has it.
+func (j *Judge) Meet(id string) {
+	if j.Deviations == nil {
+		return
+	}
+	evidence, found := j.Deviations.Evidence(id)
+	if !found {
+		return
+	}
+	j.deviation = cmp.Or(j.deviation, id)
+	if j.unaccepted == nil && !j.Deviations.IsAccepted(id) {
+		j.unaccepted = &verdict.Error{Verdict: results.VerdictFail, Mismatch: &evidence, Deviation: id}
+	}
 }
 
 func (j *Judge) match(m *matcher, step casefile.Step, shown string, reply resp.Value) error {

@@ -64,14 +64,20 @@ func (m *matcher) matches(p casefile.Pattern, reply resp.Value) bool {
 }
 
 // What is added to a time in milliseconds before it is cut to seconds.
-const roundDown, roundToNearest, roundUp = 0, 500, 999
+const (
+	RoundDown      = 0
+	RoundToNearest = 500
+	RoundUp        = 999
+)
 
 func (m *matcher) isWithin(p casefile.Pattern, n int64) bool {
 	within := func(rounding int64) bool {
 		low, high := m.bounds(p, rounding)
 		return low <= n && n <= high
 	}
-	return within(roundToNearest) || within(roundDown) && m.allows(deviation.TTLTruncates) || within(roundUp) && m.allows(deviation.TTLRoundsUp)
+	return within(RoundToNearest) ||
+		within(RoundDown) && (m.allows(deviation.TTLTruncates) || m.allows(deviation.TTLWholeSeconds)) ||
+		within(RoundUp) && (m.allows(deviation.TTLRoundsUp) || m.allows(deviation.TTLWholeSeconds))
 }
 
 // TextOf is a reply as a variable holds it.
@@ -164,7 +170,7 @@ func add(a, b int64) int64 { return min(a, math.MaxInt64-max(b, 0)) + b }
 func (m *matcher) resolve(p casefile.Pattern) casefile.Pattern {
 	switch {
 	case p.Shape >= casefile.TTL:
-		low, high := m.bounds(p, roundToNearest)
+		low, high := m.bounds(p, RoundToNearest)
 		return casefile.Pattern{Shape: casefile.Range, Low: low, High: high}
 	case p.Shape == casefile.Failure && !m.strict && !IsUnknown(p.Text.Text):
 		p.Text.Text = resp.ServerError(p.Text.Text).Class()

@@ -113,6 +113,14 @@ func (p *Plan) IsAbout(command string) bool {
 	return !p.Trusted || p.Rule == "" || slices.Contains(inID, strings.ToLower(command)) || slices.Contains(wordOfRule.FindAllString(p.Rule, -1), command)
 }
 
+// SeesSideEffects reports whether the case could tell a command from others that leave the same data:
+// by events, counts, uses of a key, a refusal over the limit, or what a copy is sent.
+func (p *Plan) SeesSideEffects() bool {
+	return p.Check != nil || p.NeedsSpawn() || p.watches || p.ReachesLimit() || slices.ContainsFunc(p.Steps, func(step casefile.Step) bool {
+		return step.Op == casefile.Listen || step.Op == casefile.Receive || step.Op == casefile.Count || step.Name() == "OBJECT" || step.Name() == "INFO"
+	})
+}
+
 // Blinding returns the deviation that keeps a case's rule from being tested, if any.
 func (p *Plan) Blinding(d *deviation.Set) (id string, skip error) {
 	switch {

@@ -114,18 +114,14 @@ func (t transcript) begin() (err error) {
 	if err != nil {
 		return err
 	}
-	if len(now.Elems) == 2 {
-		seconds, okSeconds := resp.ParseInt(now.Elems[0].Text)
-		micros, okMicros := resp.ParseInt(now.Elems[1].Text)
-		if okSeconds && okMicros {
-			s.Clock.ServerMS = seconds*1000 + micros/1000
-			if p.SendsNow {
-				s.Trail.Remark("this ran at Unix time %d: add the time since then to the Unix times below", seconds)
-			}
-			return nil
-		}
+	ms, ok := session.UnixMilli(now)
+	if !ok {
+		return verdict.Failure("TIME", "seconds and microseconds", judge.Show(now))
 	}
-	return verdict.Failure("TIME", "seconds and microseconds", judge.Show(now))
+	if s.Clock.ServerMS = ms; p.SendsNow {
+		s.Trail.Remark("this ran at Unix time %d: add the time since then to the Unix times below", ms/1000)
+	}
+	return nil
 }
 
 func (t transcript) step(step casefile.Step) error {
@@ -200,7 +196,7 @@ func (t transcript) command(step casefile.Step, args []string) (resp.Value, erro
 		t.answered(name, args, sent, resp.Value{})
 		return resp.Value{}, t.s.Clients.Send(step.Conn, t.s.Patience(), args)
 	}
-	reply, err := t.s.Clients.Do(step.Conn, args...)
+	reply, err := t.s.Do(step.Conn, args...)
 	if err != nil {
 		return reply, err
 	}

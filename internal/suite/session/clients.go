@@ -10,6 +10,7 @@ import (
 	"github.com/evictbench/evictbench/internal/redis/commands"
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/redis/serverinfo"
+	"github.com/evictbench/evictbench/internal/suite/deviation"
 	"github.com/evictbench/evictbench/internal/suite/judge"
 	"github.com/evictbench/evictbench/internal/suite/stage"
 	"github.com/evictbench/evictbench/internal/suite/verdict"
@@ -32,6 +33,7 @@ type Clients struct {
 	ctx    context.Context
 	trail  *Trail
 	watch  *Watch
+	judge  *judge.Judge
 	conns  [listenerConn + 1]*connection
 	events map[string][]resp.Value // by key, those that have not been judged
 }
@@ -42,6 +44,7 @@ type connection struct {
 	inbox      []resp.Value // messages that have come, and are not yet judged
 	subscribed bool
 	queuing    bool
+	fragile    bool     // it has state that a new connection would not be given
 	dirty      bool     // it has state that another case must not inherit
 	awaited    []string // the command whose reply is left for later
 }
@@ -53,8 +56,13 @@ func (cs *Clients) conn(index int) (*connection, error) {
 			return nil, err
 		}
 		cs.conns[index] = &connection{Conn: c}
+		return cs.conns[index], nil
 	}
-	return cs.conns[index], nil
+	c := cs.conns[index]
+	if c.IsCut() && (c.fragile || c.queuing || c.subscribed) {
+		return nil, verdict.SkipFor(deviation.ClosesAfterError, "it needs its connection after an error, and the server closes it")
+	}
+	return c, nil
 }
 
 // Connect opens a connection before its first command.
@@ -86,7 +94,7 @@ func (cs *Clients) Release(reusable bool) {
 // leaveTransaction is for a server that hands a closed connection's state on to the next one.
 func (cs *Clients) leaveTransaction(c *connection) {
 	const moment = 200 * time.Millisecond
-	if c.queuing && c.Queue(cs.ctx, "DISCARD") == nil && c.Flush(cs.ctx) == nil {
+	if c.queuing && !c.IsCut() && c.Queue(cs.ctx, "DISCARD") == nil && c.Flush(cs.ctx) == nil {
 		_, _ = c.Await(cs.ctx, moment) // the case has its verdict
 	}
 }
@@ -99,6 +107,7 @@ func (cs *Clients) Do(index int, args ...string) (resp.Value, error) {
 	}
 	name := strings.ToUpper(args[0])
 	c.dirty = c.dirty || commands.Lookup(name).Is(commands.Stateful)
+	c.fragile = c.fragile || name == "WATCH" || name == "CLIENT" && c.dirty || name == "SELECT" && c.queuing
 	cs.trail.noteDatabases(args)
 	reply, err := cs.watch.inTurn(cs.ctx, cs.trail, c.Conn, args)
 	for err == nil && c.takesMessage(reply) {
@@ -111,6 +120,9 @@ func (cs *Clients) Do(index int, args ...string) (resp.Value, error) {
 				break
 			}
 		}
+	}
+	if c.IsCut() {
+		cs.judge.Meet(deviation.ClosesAfterError)
 	}
 	c.queuing = name == "MULTI" || c.queuing && name != "EXEC" && name != "DISCARD"
 	return reply, cs.explain(args, err)

@@ -20,7 +20,7 @@ func (cs *Clients) Send(index int, patience time.Duration, args []string) error 
 		return err
 	}
 	c.dirty, c.awaited = true, args
-	pings := !c.queuing && cs.Stage.Facts.AnswersInOrder
+	pings := !c.queuing && cs.Stage.Facts.AnswersInOrder && !cs.Stage.Target.Ways().OneAtATime()
 	if pings {
 		if err := c.Queue(cs.ctx, "PING"); err != nil {
 			return cs.explain(args, err)

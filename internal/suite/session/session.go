@@ -30,6 +30,8 @@ type Subject struct {
 	// IsAbout tells the commands of its rule from its helpers.
 	IsAbout       func(command string) bool
 	HasOwnServers bool
+	// Undisturbed says that the case sees more of a command than its reply and the data: see helperForm.
+	Undisturbed bool
 }
 
 // Session is one attempt at one case, with keys that no other attempt has used.
@@ -68,7 +70,7 @@ func New(ctx context.Context, st *stage.Stage, watch *Watch, subject Subject) *S
 
 // NewClients is for a session that talks to several servers.
 func (s *Session) NewClients(st *stage.Stage) *Clients {
-	return &Clients{Stage: st, Figures: map[string]int64{}, ctx: s.ctx, trail: &s.Trail, watch: s.watch, events: map[string][]resp.Value{}}
+	return &Clients{Stage: st, Figures: map[string]int64{}, ctx: s.ctx, trail: &s.Trail, watch: s.watch, judge: &s.Judge, events: map[string][]resp.Value{}}
 }
 
 // Context is that of the attempt.
@@ -86,7 +88,7 @@ func (s *Session) Result() results.Case {
 
 // Call is Do for a command that only has to work.
 func (s *Session) Call(args ...string) (resp.Value, error) {
-	reply, err := s.Clients.Do(0, args...)
+	reply, err := s.Do(0, args...)
 	if err == nil {
 		err = s.Worked(args, reply)
 	}

@@ -42,6 +42,16 @@ func (t *Trail) Record(conn int, args ...string) {
 	}
 }
 
+// replaceLast puts what was sent in the place of a command, if that was the last to be recorded.
+func (t *Trail) replaceLast(conn int, args []string, sent [][]string) {
+	if last := len(t.Lines) - 1; last >= 0 && strings.HasSuffix(t.Lines[last], judge.ShowCommand(args)) {
+		t.Lines = t.Lines[:last]
+		for _, command := range sent {
+			t.Record(conn, command...)
+		}
+	}
+}
+
 // Remark keeps something that a person has to do by hand.
 func (t *Trail) Remark(format string, args ...any) {
 	t.Lines = append(t.Lines, "# "+fmt.Sprintf(format, args...))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
@@ -61,32 +60,11 @@ func (p *prober) conclude(id string, differs bool, expected string, reply resp.V
 		p.facts.Deviations.RuleOut(id)
 		return
 	}
-	p.facts.Deviations.Found(id, results.Mismatch{
-		Step: p.lines[len(p.lines)-1], Expected: expected, Got: verdict.Clip(casefile.Exactly(reply).String()), Commands: slices.Clone(p.lines),
-	})
+	p.facts.Deviations.Found(id, p.mismatch(expected, reply))
 }
 
-func (p *prober) rounding() {
-	p.roundingOf(deviation.TTLTruncates, "100990", 101, 100)
-	p.roundingOf(deviation.TTLRoundsUp, "100490", 100, 101)
-}
-
-// roundingOf asks again if the machine was so slow that either answer may be right.
-func (p *prober) roundingOf(id, ms string, right, deviating int64) {
-	const timely = 400 * time.Millisecond
-	for range judge.MostAttempts {
-		started := time.Now()
-		p.lines = nil
-		p.do("SET", p.key, "v", "PX", ms)
-		reply, telling := p.do("TTL", p.key)
-		if !telling {
-			return
-		}
-		if time.Since(started) < timely {
-			p.conclude(id, reply.Kind == resp.Integer && reply.Int == deviating, strconv.FormatInt(right, 10), reply)
-			return
-		}
-	}
+func (p *prober) mismatch(expected string, reply resp.Value) results.Mismatch {
+	return results.Mismatch{Step: p.lines[len(p.lines)-1], Expected: expected, Got: verdict.Clip(casefile.Exactly(reply).String()), Commands: slices.Clone(p.lines)}
 }
 
 func (p *prober) errors() {

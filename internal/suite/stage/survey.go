@@ -79,6 +79,9 @@ func (st *Stage) Survey(ctx context.Context, asked Questions) error {
 		return err
 	}
 	defer c.Close()
+	if err := st.learnWays(ctx, c, key); err != nil {
+		return err
+	}
 	if err := t.Keys.FindSpread(ctx, facts.Prefix); err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/target/safety"
 	"github.com/evictbench/evictbench/internal/target/topology"
 	"github.com/evictbench/evictbench/internal/target/wire"
@@ -63,13 +62,7 @@ func (k *Own) isReplica() bool {
 // returns a Refusal if someone else's keys have appeared.
 func (k *Own) Clear(ctx context.Context) error {
 	if k.Rules.Disposable {
-		return k.Deployment.OnEveryNode(ctx, func(_ string, c *wire.Conn) error {
-			_, err := c.Call(ctx, "FLUSHALL", "SYNC")
-			if resp.IsServerError(err) {
-				_, err = c.Call(ctx, "FLUSHALL")
-			}
-			return err
-		})
+		return k.Deployment.OnEveryNode(ctx, func(_ string, c *wire.Conn) error { return k.flush(ctx, c) })
 	}
 	if err := k.Delete(ctx, ctx); err != nil || !k.Rules.Can(safety.UseWholeServer) {
 		return err

@@ -14,8 +14,11 @@ import (
 	"github.com/evictbench/evictbench/internal/target/wire"
 )
 
-// maxProbedDatabases bounds the search for keys where INFO does not list them.
-const maxProbedDatabases = 256
+const (
+	usualDatabases = 16
+	// maxProbedDatabases bounds the search for keys where INFO does not list them.
+	maxProbedDatabases = 256
+)
 
 // occupiedDatabases lists the databases that hold keys. A resp.ServerError
 // means that the server would not tell.
@@ -30,7 +33,7 @@ func (k *Own) occupiedDatabases(ctx context.Context, c *wire.Conn) ([]int, error
 	// An empty list is not proof: some servers accept INFO and leave the section out.
 	listable, limit := err == nil, maxProbedDatabases
 	if listable {
-		limit = 16
+		limit = usualDatabases
 	}
 	// Without DBSIZE, the list is believed if it has its heading, or comes from a server that has just been started.
 	believed := listable && !k.Proxy.Seen() && (strings.Contains(reply.Text, "# Keyspace") || k.Rules.Disposable)
@@ -109,7 +112,7 @@ func (o Others) Find(ctx context.Context) (others Finding, err error) {
 		}
 		err = k.inDatabases(ctx, c, slices.Clone(unproven), func(db int) error {
 			foreign := false
-			err := scan(ctx, c, "*", func(keys []string) (bool, error) {
+			err := k.everyKey(ctx, c, func(keys []string) (bool, error) {
 				foreign = slices.ContainsFunc(keys, k.isForeign)
 				return !foreign, nil
 			})

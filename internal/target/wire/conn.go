@@ -22,10 +22,12 @@ type Conn struct {
 	addr    string
 	net     net.Conn
 	replies *resp.Reader
-	queued  []byte
+	out     []byte // a buffer
 
 	owed    []request  // the commands whose replies have not been taken
+	sent    int        // how many of the first of those need no more sending
 	setup   [][]string // see noteSetup
+	erred   bool       // the last thing read was an error reply
 	isTrial bool       // it is not opened again when the peer hangs up
 }
 
@@ -33,8 +35,8 @@ type Conn struct {
 type request struct {
 	args  []string
 	reply *resp.Value // set if none will come from the server
-	// logsIn says that an AUTH follows it, whose reply is not the caller's.
-	logsIn bool
+	// unasked says that its reply is not the caller's.
+	unasked bool
 }
 
 // Queue adds a command to the pipeline that Flush or Receive will send.
@@ -53,25 +55,43 @@ func (c *Conn) queue(args ...string) {
 	r := request{args: args}
 	if reason := c.dialer.Proxy.Drops(args); reason != "" {
 		r.reply = droppedReply(args, reason)
-	} else {
-		c.queued = resp.AppendCommand(c.queued, args...)
-		if login := c.dialer.Login; login.Given() && strings.EqualFold(args[0], "RESET") { // which logs the connection out
-			c.queued, r.logsIn = resp.AppendCommand(c.queued, authCommand(login)...), true
-		}
 	}
 	c.owed = append(c.owed, r)
+	if login := c.dialer.Login; r.reply == nil && login.Given() && strings.EqualFold(args[0], "RESET") { // which logs the connection out
+		c.owed = append(c.owed, request{args: authCommand(login), unasked: true})
+	}
 }
 
-// Flush sends the queued commands.
+// Flush sends the queued commands. To a server that takes one at a time, each goes once the one before it has its reply.
 func (c *Conn) Flush(ctx context.Context) error {
-	if len(c.queued) == 0 {
-		return nil
+	for c.sent < len(c.owed) && (c.sent == 0 || !c.dialer.Ways.OneAtATime()) {
+		if c.IsCut() {
+			if err := c.reopen(ctx); err != nil {
+				return err
+			}
+		}
+		if err := c.within(ctx, c.dialer.Timeout(), c.write); err != nil {
+			return err
+		}
 	}
-	return c.within(ctx, c.dialer.Timeout(), func() error {
-		_, err := c.net.Write(c.queued)
-		c.queued = c.queued[:0]
-		return err
-	})
+	return nil
+}
+
+func (c *Conn) write() (err error) {
+	end := len(c.owed)
+	if c.dialer.Ways.OneAtATime() {
+		end = c.sent + 1
+	}
+	c.out = c.out[:0]
+	for _, r := range c.owed[c.sent:end] {
+		if r.reply == nil {
+			c.out = resp.AppendCommand(c.out, r.args...)
+		}
+	}
+	if c.sent = end; len(c.out) > 0 {
+		_, err = c.net.Write(c.out)
+	}
+	return err
 }
 
 // Receive sends the queued commands and returns the next reply. An error
@@ -82,13 +102,21 @@ func (c *Conn) Receive(ctx context.Context) (resp.Value, error) {
 	return reply[0], err
 }
 
-func (c *Conn) receiveInto(ctx context.Context, replies []resp.Value) error {
-	err := c.Flush(ctx)
-	for err == nil && len(replies) > 0 { // again after a hang-up
-		err = c.within(ctx, c.dialer.Timeout(), func() (err error) {
-			for ; len(replies) > 0; replies = replies[1:] {
-				if replies[0], err = c.next(); err != nil {
+func (c *Conn) receiveInto(ctx context.Context, replies []resp.Value) (err error) {
+	wanted := func() bool { return len(replies) > 0 || len(c.owed) > 0 && c.owed[0].unasked }
+	for err == nil && wanted() { // again after a hang-up, and for each command that goes by itself
+		if err := c.Flush(ctx); err != nil {
+			return err
+		}
+		err = c.within(ctx, c.dialer.Timeout(), func() error {
+			for wanted() && (c.sent > 0 || len(c.owed) == 0) {
+				unasked := len(c.owed) > 0 && c.owed[0].unasked // a refusal shows at the next command
+				reply, err := c.next()
+				if err != nil {
 					return err
+				}
+				if !unasked {
+					replies[0], replies = reply, replies[1:]
 				}
 			}
 			return nil
@@ -100,28 +128,33 @@ func (c *Conn) receiveInto(ctx context.Context, replies []resp.Value) error {
 // next reads a reply or a message.
 func (c *Conn) next() (resp.Value, error) {
 	if c.hasStandIn() {
-		reply := *c.owed[0].reply
-		c.owed = c.owed[1:]
-		return reply, nil
+		return *c.takeOwed().reply, nil
 	}
 	reply, err := c.replies.Read()
 	if err == nil {
-		err = c.dialer.Proxy.backendLoss(reply)
+		c.erred, err = reply.Err() != nil, c.dialer.Proxy.backendLoss(reply)
 	}
 	if err != nil || len(c.owed) == 0 {
 		return reply, err
 	}
 	args := c.owed[0].args
-	if reply.Kind != resp.Push || strings.HasSuffix(strings.ToUpper(args[0]), "SUBSCRIBE") {
-		if c.owed[0].logsIn {
-			_, err = c.replies.Read() // a refusal shows at the next command
-		}
-		c.owed = c.owed[1:]
-		if reply.Kind == resp.Map || reply.Kind == resp.Simple && reply.Text == "OK" {
-			c.noteSetup(args)
-		}
+	if reply.Kind == resp.Push && !strings.HasSuffix(strings.ToUpper(args[0]), "SUBSCRIBE") {
+		return reply, nil
 	}
-	return reply, err
+	c.takeOwed()
+	if c.erred {
+		return c.dialer.Ways.inRedisWords(args, reply), nil
+	}
+	if reply.Elems != nil || reply.Kind == resp.Simple && reply.Text == "OK" {
+		c.noteSetup(args)
+	}
+	return reply, nil
+}
+
+func (c *Conn) takeOwed() request {
+	first := c.owed[0]
+	c.owed, c.sent = c.owed[1:], max(c.sent-1, 0)
+	return first
 }
 
 func (c *Conn) hasStandIn() bool { return len(c.owed) > 0 && c.owed[0].reply != nil }
@@ -129,8 +162,8 @@ func (c *Conn) hasStandIn() bool { return len(c.owed) > 0 && c.owed[0].reply != 
 // Await reports whether a reply or message begins within wait. The connection
 // stays usable when none does.
 func (c *Conn) Await(ctx context.Context, wait time.Duration) (bool, error) {
-	if c.hasStandIn() {
-		return true, nil
+	if err := c.Flush(ctx); err != nil || c.hasStandIn() {
+		return err == nil, err
 	}
 	arrived := false
 	err := c.within(ctx, wait, func() error {
@@ -176,7 +209,7 @@ func (c *Conn) within(ctx context.Context, limit time.Duration, io func() error)
 	switch {
 	case err == nil || ctx.Err() != nil || len(c.owed) == 0:
 		return err
-	case c.recoverFrom(ctx, err):
+	case c.recoverFromCut(ctx, err), c.recoverFrom(ctx, err):
 		return nil
 	}
 	return fmt.Errorf("at %s: %w", shownName(c.owed[0].args), err)

@@ -22,6 +22,7 @@ type Dialer struct {
 	Login     spec.Login
 	DB        int
 	Proxy     *Proxy
+	Ways      *Ways
 	Warden    Warden
 }
 

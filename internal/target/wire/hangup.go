@@ -81,8 +81,7 @@ func (c *Conn) recoverFrom(ctx context.Context, err error) bool {
 		}
 		c.dialer.Proxy.hangUps.Store(formOf(r.args), true)
 		c.dialer.Proxy.seen.Store(true)
-		c.net.Close()
-		c.net, c.replies, c.queued = fresh.net, fresh.replies, c.queued[:0]
+		c.takeOver(fresh)
 		for i := range c.owed {
 			c.owed[i].reply = droppedReply(r.args, hangUpReason(r.args))
 		}
@@ -100,14 +99,10 @@ func (c *Conn) confirmHangUp(ctx context.Context, args []string) *Conn {
 	if err != nil {
 		return nil
 	}
-	alive := func() bool {
-		_, err := witness.Call(ctx, "PING")
-		return err == nil || resp.IsServerError(err)
-	}
 	mayLack := func() bool {
 		return c.dialer.Proxy.Seen() || slices.Contains(housekeeping, strings.ToUpper(args[0])) || c.endsTwin(ctx, []string{noSuchCommand})
 	}
-	if alive() && mayLack() && c.endsTwin(ctx, args) && alive() {
+	if witness.isAlive(ctx) && mayLack() && c.endsTwin(ctx, args) && witness.isAlive(ctx) {
 		return witness
 	}
 	witness.Close()
@@ -120,9 +115,20 @@ func (c *Conn) endsTwin(ctx context.Context, args []string) bool {
 		return false
 	}
 	defer trial.Close()
-	trial.queued, trial.owed = resp.AppendCommand(nil, args...), []request{{args: args}}
+	trial.owed = []request{{args: args}}
 	_, err = trial.Receive(ctx)
 	return errors.Is(err, ErrClosed)
+}
+
+func (c *Conn) isAlive(ctx context.Context) bool {
+	_, err := c.Do(ctx, "PING")
+	return err == nil
+}
+
+// takeOver goes on with a twin's socket, on which no command is under way.
+func (c *Conn) takeOver(twin *Conn) {
+	c.net.Close()
+	c.net, c.replies, c.sent, c.erred = twin.net, twin.replies, 0, false
 }
 
 // twin opens a connection to the same node, with the same login, database and protocol.
