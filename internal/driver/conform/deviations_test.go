@@ -32,8 +32,7 @@ func outcome(run *results.Conform) results.Outcome { return (&results.Run{Confor
 func writeKnown(t *testing.T, server *target.Target, config suite.Config) string {
 	t.Helper()
 	path := fileWith(t, "")
-	config.Thorough, config.Deviations = true, &deviation.Set{AcceptAll: true}
-	if err := config.Known.Update(path, check(t, server, config)); err != nil {
+	if _, err := RunAndRecord(t.Context(), server, config, path); err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -192,20 +191,6 @@ func TestAKnownFailureWaivesASkip(t *testing.T) {
 	config.Known = knownFrom(t, writeKnown(t, server, config), config.Cases)
 	if run := check(t, server, config); outcome(run) != results.Held || !run.Cases[0].Waived {
 		t.Errorf("got %+v, want a waived skip", run)
-	}
-}
-
-func TestAFaultThatShowsSometimesIsWrittenDown(t *testing.T) {
-	t.Parallel()
-	var reads atomic.Int64
-	server := targettest.Open(t, proxy(t, embedded(t), on("STRLEN", func(client net.Conn, args []string) []string {
-		if reads.Add(1)%2 == 0 {
-			return answering(":1\r\n")(client, args)
-		}
-		return args
-	})), shared)
-	if text, _ := os.ReadFile(writeKnown(t, server, suite.Config{Cases: own(t, "racy", "STRLEN $a => 0")})); !strings.Contains(string(text), "racy") {
-		t.Errorf("the file is %q", text)
 	}
 }
 

@@ -65,7 +65,7 @@ func TestUpdatingKeepsCommentsDropsStaleEntriesAndAddsFailures(t *testing.T) {
 	cases, path := mixedCases(t)[:3], fileWith(t, "# ours\na/good fixed\na/bad our reason\n")
 	known := knownFrom(t, path, cases)
 	run := check(t, embedded(t), suite.Config{Cases: cases, Known: known})
-	if err := known.Update(path, run); err != nil {
+	if err := known.Update(path, run, nil); err != nil {
 		t.Fatal(err)
 	}
 	text, err := os.ReadFile(path)

@@ -2,8 +2,10 @@
 package conform
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/evictbench/evictbench/internal/suite"
 	"github.com/evictbench/evictbench/internal/suite/causes"
@@ -24,7 +26,7 @@ func Run(ctx context.Context, t *target.Target, config suite.Config) (run result
 			run.Warnings = append(run.Warnings, text)
 		}
 	}
-	run.Conform, err = suite.Run(ctx, t, config)
+	run.Conform, err = runSteadily(ctx, t, config)
 	run.Conform.Causes = causes.Of(results.CasesWith(run.Conform, results.VerdictFail), run.Conform.Deviations)
 	if err == nil && !slices.ContainsFunc(run.Conform.Cases, func(c results.Case) bool { return c.Verdict != results.VerdictSkip }) {
 		run.Warnings = append(run.Warnings, "every case was skipped, so nothing was checked")
@@ -36,13 +38,28 @@ func Run(ctx context.Context, t *target.Target, config suite.Config) (run result
 	return run, err
 }
 
-// RunAndRecord is Run, made to find all that can fail. It writes that to a known-failures file, and judges the run by it.
-func RunAndRecord(ctx context.Context, t *target.Target, config suite.Config, path string) (results.Run, error) {
-	config.Thorough, config.Deviations = true, &deviation.Set{AcceptAll: true}
-	run, err := Run(ctx, t, config)
-	if err == nil {
-		err = config.Known.Update(path, run.Conform)
+// runSteadily is suite.Run, followed by the replays that tell a fault which comes and goes. A plain run has none.
+func runSteadily(ctx context.Context, t *target.Target, config suite.Config) (*results.Conform, error) {
+	started := time.Now()
+	config.Deviations, config.CommandsSent = cmp.Or(config.Deviations, new(deviation.Set)), map[string]bool{}
+	run, err := suite.Run(ctx, t, config)
+	r := replayer{t, config, run}
+	switch {
+	case err != nil || run.NotRun > 0 && !config.FailFast:
+		return run, err
+	case config.Thorough:
+		err = r.findIntermittent(ctx)
+	case config.Known.Exists():
+		err = r.discountChance(ctx)
+	default:
+		return run, nil
 	}
+	if err == nil && run.NotRun > 0 && len(r.failures()) == 0 { // it stopped for a failure that was due to chance
+		config.FailFast = false
+		return runSteadily(ctx, t, config)
+	}
+	run.Deviations, run.Stale = config.Deviations.List(), config.Known.Stale(run.Cases, config.Deviations)
+	run.Seconds = float64(time.Since(started).Milliseconds()) / 1000
 	return run, err
 }
 

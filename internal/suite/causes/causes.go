@@ -70,17 +70,22 @@ func (f failure) sharedRule() string {
 	return strings.Join(parts, "/")
 }
 
-// Describes reports whether a cause's summary has the symptom of a failed case.
-// Where that is no more than a wrong reply, it must name the command too.
-func Describes(summary string, failed results.Case) bool {
+// Describes reports whether a cause's summary has the symptom of a failed case, and whether it names the command to blame too.
+func Describes(summary string, failed results.Case) (symptom, command bool) {
 	f := diagnose(failed, nil)
-	text := strings.TrimSuffix(f.text, ".")
-	commands, fits := strings.CutPrefix(strings.TrimSuffix(summary, "."), text)
-	if !fits || commands != "" && commands[0] != ':' {
-		return false
+	named, fits := strings.CutPrefix(strings.TrimSuffix(summary, "."), strings.TrimSuffix(f.text, "."))
+	if !fits || named != "" && named[0] != ':' {
+		return false, false
 	}
-	return f.symptom != wrongReply || slices.Contains(strings.Split(strings.TrimPrefix(commands, ": "), ", "), f.command)
+	command = slices.Contains(strings.Split(strings.TrimPrefix(named, ": "), ", "), f.command)
+	return command || f.symptom != wrongReply, command // a wrong reply alone says too little
 }
+
+// Alike reports whether two failed cases have one symptom.
+func Alike(a, b results.Case) bool { return diagnose(a, nil).symptom == diagnose(b, nil).symptom }
+
+// IsCrash reports whether a case has failed by a crash, a hang or a lost connection.
+func IsCrash(failed results.Case) bool { return diagnose(failed, nil).gravity == results.GravityCrash }
 
 func cause(s symptom, failures []failure) results.Cause {
 	const named = 12

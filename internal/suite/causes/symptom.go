@@ -26,7 +26,6 @@ var (
 	staysForGood  = symptom{gravity: results.GravityData, rank: 2, text: "A key or field that should be gone is there, with no TTL"}
 	staysWithTTL  = symptom{gravity: results.GravityData, rank: 2, text: "A key or field that should be gone still has its TTL"}
 	stillServed   = symptom{gravity: results.GravityData, rank: 2, text: "A key or field that should be gone is still served"}
-	outlives      = symptom{gravity: results.GravityData, rank: 3, text: "A key or field outlasts its deadline for a moment"}
 	strayTTL      = symptom{gravity: results.GravityData, rank: 3, text: "A key or field has a TTL that it should not have"}
 	wrongTTL      = symptom{gravity: results.GravityData, rank: 3, text: "A deadline is wrong"}
 	takesOverflow = symptom{gravity: results.GravityReply, rank: 1, text: "A number that overflows is accepted"}
@@ -99,7 +98,7 @@ func showsTheKey(s symptom, m *results.Mismatch) bool {
 	if s == refusesValid {
 		return aboutTheValue.MatchString(m.Got)
 	}
-	return slices.Contains([]symptom{stillServed, staysWithTTL, outlives, wrongReply, takesInvalid}, s)
+	return slices.Contains([]symptom{stillServed, staysWithTTL, wrongReply, takesInvalid}, s)
 }
 
 // ofWholeServer is for a step that is no command: a copy that differs, or a measurement.
@@ -122,7 +121,7 @@ func ofData(asked string, m *results.Mismatch) (s symptom, ok bool) {
 		case expected[1] == gone && got[1] == permanent:
 			return staysForGood, true
 		case expected[1] == gone && got[1] == "0":
-			return outlives, true
+			return stillServed, true
 		case expected[1] == gone:
 			return staysWithTTL, true
 		case got[1] == permanent:

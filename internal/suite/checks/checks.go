@@ -12,7 +12,7 @@ import (
 
 // All returns every check.
 func All() []plan.Case {
-	return slices.Concat(memoryChecks(), policyChecks(), precisionChecks(), anyPolicyChecks(), pipelineChecks())
+	return slices.Concat(memoryChecks(), policyChecks(), precisionChecks(), anyPolicyChecks(), pipelineChecks(), doublingChecks())
 }
 
 // trial adds the steps that checks share to the suite's own.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/evictbench/evictbench/internal/keypattern"
 	"github.com/evictbench/evictbench/internal/lists"
@@ -17,10 +16,13 @@ import (
 	"github.com/evictbench/evictbench/results"
 )
 
-const mostGlobs = 5000
+const (
+	mostEntries = 1_000_000
+	mostGlobs   = 5000
+)
 
 // Failures is a file whose lines are "ENTRY,ENTRY REASON". An entry is a deviation that is accepted,
-// or the id of a case that may fail or be skipped, in which a * stands for any text.
+// or the id of a case that may fail or be skipped, in which a * stands for any text. a/{b,c} is short for a/b,a/c.
 type Failures struct {
 	suite []string // the id of every case, selected or not
 	lines []line
@@ -57,9 +59,13 @@ func Read(path string, suite []string) (Failures, error) {
 		return Failures{}, fmt.Errorf("%s: %w", path, err)
 	}
 	k := Failures{suite: suite, reasons: map[string]string{}, unsteady: map[string]bool{}}
-	k.lines = lists.Map(strings.Split(strings.TrimRight(text, "\n"), "\n"), parseLine)
-	ids, globs := setOf(suite), 0
-	for _, l := range k.lines {
+	ids, entries, globs := setOf(suite), 0, 0
+	for number, written := range strings.Split(strings.TrimRight(text, "\n"), "\n") {
+		l, err := parseLine(written, mostEntries-entries)
+		if err != nil {
+			return Failures{}, fmt.Errorf("%s:%d: %w", path, number+1, err)
+		}
+		k.lines, entries = append(k.lines, l), entries+len(l.entries)
 		for i := range l.entries {
 			e := &l.entries[i]
 			if ids[e.pattern] {
@@ -79,22 +85,22 @@ func Read(path string, suite []string) (Failures, error) {
 	return k, nil
 }
 
-func parseLine(text string) line {
+func parseLine(text string, room int) (line, error) {
 	l := line{text: text}
 	rest := strings.TrimSpace(text)
 	if rest == "" || rest[0] == '#' {
-		return l
+		return l, nil
 	}
 	rest, l.comesAndGoes = strings.CutPrefix(rest, "?")
-	words := strings.Fields(rest)
+	words, list := strings.Fields(rest), new(strings.Builder)
 	for more := true; more && len(words) > 0; words = words[1:] {
-		for _, pattern := range strings.FieldsFunc(words[0], func(r rune) bool { return r == ',' }) {
-			l.entries = append(l.entries, entry{pattern: pattern})
-		}
+		list.WriteString(words[0])
 		more = strings.HasSuffix(words[0], ",")
 	}
-	l.reason = strings.TrimLeftFunc(strings.Join(words, " "), func(r rune) bool { return r == '#' || unicode.IsSpace(r) })
-	return l
+	l.reason = strings.TrimLeft(strings.Join(words, " "), "# ")
+	patterns, err := expand(list.String(), room)
+	l.entries = lists.Map(patterns, func(pattern string) entry { return entry{pattern: pattern} })
+	return l, err
 }
 
 func (l line) why() string { return cmp.Or(l.reason, "no reason given") }
@@ -125,11 +131,22 @@ func (k Failures) Reason(id string) (reason string, listed bool) {
 // MayPass reports whether the case is listed with a "?".
 func (k Failures) MayPass(id string) bool { return k.unsteady[id] }
 
-// Resembling returns the reason of a "?" line that describes how a case has failed.
-// No one run meets every case that a fault which comes and goes can hit.
+// HasUnsteady reports whether any case is.
+func (k Failures) HasUnsteady() bool {
+	return slices.ContainsFunc(k.lines, func(l line) bool { return l.comesAndGoes })
+}
+
+// Exists is false for a run that has no file.
+func (k Failures) Exists() bool { return k.lines != nil }
+
+// Resembling returns the reason of a line that describes how a case has failed: by its symptom if the line
+// has a "?", and else by its symptom and command. No one run meets every case that a fault can hit by chance.
 func (k Failures) Resembling(failed results.Case) (reason string, found bool) {
 	for _, l := range k.lines {
-		if l.comesAndGoes && causes.Describes(l.reason, failed) {
+		if l.reason == "" {
+			continue
+		}
+		if symptom, command := causes.Describes(l.reason, failed); command || symptom && l.comesAndGoes {
 			return l.reason, true
 		}
 	}
@@ -175,4 +192,22 @@ func (k Failures) Stale(finished []results.Case, deviations *deviation.Set) (sta
 		}
 	}
 	return stale
+}
+
+// CasesOf returns the ids of the cases that some entries name.
+func (k Failures) CasesOf(stale []results.StaleEntry) map[string]bool {
+	patterns := patternsOf(stale)
+	var ids []string
+	for _, l := range k.lines {
+		for _, e := range l.entries {
+			if patterns[e.pattern] {
+				ids = append(ids, e.cases...)
+			}
+		}
+	}
+	return setOf(ids)
+}
+
+func patternsOf(stale []results.StaleEntry) map[string]bool {
+	return setOf(lists.Map(stale, func(s results.StaleEntry) string { return s.Entry }))
 }

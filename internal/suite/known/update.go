@@ -1,6 +1,7 @@
 package known
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -8,27 +9,43 @@ import (
 
 	"github.com/evictbench/evictbench/internal/lists"
 	"github.com/evictbench/evictbench/internal/printable"
+	"github.com/evictbench/evictbench/internal/suite/bugs"
 	"github.com/evictbench/evictbench/internal/suite/causes"
 	"github.com/evictbench/evictbench/results"
 )
 
-const heading = "# Known failures, a line for each cause: its cases, then what goes wrong. A line with ? may also pass."
+const (
+	heading = "# Known failures by cause: the cases, then what goes wrong. Those on a line with ? may also pass."
+	// listWidth bounds the entries of one line. A cause with more takes several.
+	listWidth = 240
+	// undecidedShare is the most of a run's cases that may be listed because they could not tell. More are the machine's fault.
+	undecidedShare = 0.01
+)
 
-// Update writes the file again for a run that was judged by k, and that accepted every
-// deviation: without its stale entries, with its new deviations and what else failed
-// the gate, and with every other line as it was. The run is then judged by the new file.
-func (k Failures) Update(path string, run *results.Conform) error {
+// Update writes the file again for a run that was judged by k, and that accepted every deviation: without
+// its stale entries, with its new deviations, with what else failed the gate, with the rare bugs
+// of the server's release, and with every other line as it was. The run is then judged by the new file.
+func (k Failures) Update(path string, run *results.Conform, rare []bugs.Entry) error {
 	text := k.withoutStale(run.Stale)
 	accepted := k.Deviations()
+	var missing []string
 	for _, d := range run.Deviations {
-		if !slices.Contains(accepted, d.ID) {
-			text = append(text, format([]string{d.ID}, d.Summary, false))
+		switch {
+		case slices.Contains(accepted, d.ID):
+		case strings.HasPrefix(d.ID, results.MissingCommand):
+			missing = append(missing, d.ID)
+		default:
+			text = append(text, format([]string{d.ID}, d.Summary, false)...)
 		}
 	}
-	suite := lists.Distinct(k.suite, idsOf(run.Cases))
+	text = append(text, format(missing, "The server lacks the command.", false)...)
 	reasons := map[string]string{}
-	for _, g := range k.newGroups(run) {
-		text = append(text, format(patternsFor(g.cases, g.mayCover, suite), g.reason, g.comesAndGoes))
+	for _, g := range k.newGroups(run, rare) {
+		patterns := g.cases
+		if g.mayCover != nil {
+			patterns = globsFor(g.cases, g.mayCover, lists.Distinct(k.suite, idsOf(run.Cases)))
+		}
+		text = append(text, format(patterns, g.reason, g.comesAndGoes)...)
 		for _, id := range g.cases {
 			reasons[id] = g.reason
 		}
@@ -37,10 +54,11 @@ func (k Failures) Update(path string, run *results.Conform) error {
 		return err
 	}
 	for i, c := range run.Cases {
-		if c.Verdict == results.VerdictFail {
-			run.Cases[i].Verdict, run.Cases[i].Reason = results.VerdictKnownFailure, reasons[c.ID]
-		} else if results.FailsGate(run, c) {
+		switch reason, listed := reasons[c.ID]; {
+		case listed && c.Verdict == results.VerdictSkip:
 			run.Cases[i].Waived = true
+		case listed && c.Verdict != results.VerdictPass:
+			run.Cases[i].Verdict, run.Cases[i].Reason = results.VerdictKnownFailure, reason
 		}
 	}
 	run.Causes, run.Stale = []results.Cause{}, nil
@@ -51,58 +69,84 @@ func (k Failures) withoutStale(stale []results.StaleEntry) (text []string) {
 	if k.lines == nil {
 		return []string{heading}
 	}
-	dropped := setOf(lists.Map(stale, func(s results.StaleEntry) string { return s.Entry }))
+	dropped := patternsOf(stale)
 	for _, l := range k.lines {
 		kept := lists.Without(l.entries, func(e entry) bool { return dropped[e.pattern] && !l.comesAndGoes })
 		if len(kept) == len(l.entries) {
 			text = append(text, l.text)
-		} else if len(kept) > 0 {
-			text = append(text, format(lists.Map(kept, func(e entry) string { return e.pattern }), l.reason, false))
+		} else {
+			text = append(text, format(lists.Map(kept, func(e entry) string { return e.pattern }), l.reason, false)...)
 		}
 	}
 	return text
 }
 
-func format(patterns []string, reason string, comesAndGoes bool) string {
-	text := strings.TrimSpace(strings.Join(patterns, ",") + "  " + printable.Line(reason))
-	if comesAndGoes {
-		return "?" + text
-	}
-	return text
+func format(patterns []string, reason string, comesAndGoes bool) []string {
+	return lists.Map(wrap(shorten(patterns, listWidth), listWidth), func(list string) string {
+		if comesAndGoes {
+			list = "?" + list
+		}
+		return strings.TrimSpace(list + "  " + printable.Line(reason))
+	})
 }
 
-// group is a line that is still to be written.
+// group is a cause that is still to be written.
 type group struct {
 	cases []string
-	// mayCover are further cases that its globs may take in, since that hides nothing.
+	// mayCover, unless nil, allows globs, and has the further cases that they may take in.
+	// A fault's cases are named one by one, so that each is stale as soon as it is mended.
 	mayCover     map[string]bool
 	reason       string
 	comesAndGoes bool
 }
 
-func (k Failures) newGroups(run *results.Conform) (groups []group) {
-	var steady, unsteady, skipped, newlySkipped []results.Case
+// refusedSetting is how the reasons end that differ only in a setting's name.
+var refusedSetting = regexp.MustCompile(`^the server (refused a setting: |does not show the setting ).*`)
+
+func (k Failures) newGroups(run *results.Conform, rare []bugs.Entry) (groups []group) {
+	var steady, unsteady, skipped, undecided []results.Case
+	rareCases, anySkipped, beyondProfile := map[string][]string{}, map[string]bool{}, map[string]bool{}
 	for _, c := range run.Cases {
+		bug, isRare := bugs.Release{Entries: rare}.Entry(c.ID)
+		anySkipped[c.ID], beyondProfile[c.ID] = c.Verdict == results.VerdictSkip, c.BeyondProfile
 		switch {
-		case c.Intermittent && !k.MayPass(c.ID):
+		case k.MayPass(c.ID):
+		case c.Verdict == results.VerdictSkip:
+			if results.FailsGate(run, c) {
+				skipped = append(skipped, c)
+			}
+		case isRare:
+			rareCases[bug.Cause] = append(rareCases[bug.Cause], c.ID)
+		case c.Intermittent:
 			unsteady = append(unsteady, c)
 		case c.Verdict == results.VerdictFail:
 			steady = append(steady, c)
-		case c.Verdict == results.VerdictSkip:
-			skipped = append(skipped, c)
-			if results.FailsGate(run, c) {
-				newlySkipped = append(newlySkipped, c)
-			}
+		case c.Verdict == results.VerdictInconclusive:
+			undecided = append(undecided, c)
 		}
 	}
 	for _, cause := range causes.Of(steady, run.Deviations) {
-		groups = append(groups, group{cases: cause.Cases, reason: cause.Summary})
+		g := group{cases: cause.Cases, reason: cause.Summary}
+		if cause.Gravity == results.GravityNotImplemented {
+			g.mayCover = beyondProfile
+		}
+		groups = append(groups, g)
 	}
 	for _, cause := range causes.Of(unsteady, run.Deviations) {
 		groups = append(groups, group{cases: cause.Cases, reason: cause.Summary, comesAndGoes: true})
 	}
-	anySkipped := setOf(idsOf(skipped))
-	whys, byWhy := lists.Partition(newlySkipped, func(c results.Case) string { return c.Reason })
+	for _, cause := range lists.Distinct(lists.Map(rare, func(e bugs.Entry) string { return e.Cause })) {
+		groups = append(groups, group{cases: rareCases[cause], reason: cause, comesAndGoes: true})
+	}
+	if float64(len(undecided)) <= undecidedShare*float64(len(run.Cases)) {
+		whys, byWhy := lists.Partition(undecided, func(c results.Case) string { return c.Reason })
+		for _, why := range whys {
+			groups = append(groups, group{cases: idsOf(byWhy[why]), reason: "could not tell: " + why, comesAndGoes: true})
+		}
+	}
+	whys, byWhy := lists.Partition(skipped, func(c results.Case) string {
+		return refusedSetting.ReplaceAllString(c.Reason, "the server lacks a setting that it needs")
+	})
 	for _, why := range whys {
 		groups = append(groups, group{cases: idsOf(byWhy[why]), mayCover: anySkipped, reason: "skipped: " + why})
 	}

@@ -31,9 +31,9 @@ type Config struct {
 
 // Ledger is safe for concurrent use.
 type Ledger struct {
-	config               Config
-	disk                 diskWatch
-	failed, intermittent atomic.Bool
+	config Config
+	disk   diskWatch
+	failed atomic.Bool
 
 	mu              sync.Mutex
 	finished        []results.Case // by the index of the case; no verdict where it has not run
@@ -102,13 +102,6 @@ func (l *Ledger) resultOf(p *plan.Plan, result results.Case, err error) results.
 		result.NotImplemented = end.Mismatch != nil && judge.IsNotImplemented(end.Mismatch)
 	}
 	reason, listed := l.config.Known.Reason(p.ID)
-	if result.Intermittent && result.Mismatch != nil {
-		l.intermittent.Store(true)
-		if !listed {
-			result.Rule = p.Rule
-			reason, listed = l.config.Known.Resembling(result)
-		}
-	}
 	switch {
 	case result.Verdict == results.VerdictSkip:
 		result.Waived = listed || result.Deviation != "" && l.config.Deviations.IsAccepted(result.Deviation)
@@ -141,18 +134,8 @@ func (l *Ledger) IsKnown(p *plan.Plan) bool {
 	return listed
 }
 
-// MayPass reports whether the case is known for a fault that comes and goes.
-func (l *Ledger) MayPass(p *plan.Plan) bool { return l.config.Known.MayPass(p.ID) }
-
-// Resembles reports whether a case that is not listed has failed as such a fault makes others fail.
-func (l *Ledger) Resembles(p *plan.Plan, failure error) bool {
-	mismatch, _ := verdict.MismatchOf(failure)
-	_, resembles := l.config.Known.Resembling(results.Case{ID: p.ID, Rule: p.Rule, Mismatch: mismatch, NotImplemented: judge.IsNotImplemented(mismatch)})
-	return resembles && !l.IsKnown(p)
-}
-
-// HasIntermittent reports whether any case has both passed and failed.
-func (l *Ledger) HasIntermittent() bool { return l.intermittent.Load() }
+// MustFail reports whether it is one whose entry is stale if the case passes.
+func (l *Ledger) MustFail(p *plan.Plan) bool { return l.IsKnown(p) && !l.config.Known.MayPass(p.ID) }
 
 // HasFailure reports whether any case has failed.
 func (l *Ledger) HasFailure() bool { return l.failed.Load() }

@@ -84,7 +84,7 @@ func (pl *Player) attempt(ctx context.Context, p *plan.Plan, number uint64) (res
 	}
 	s.Clients.Release(err == nil && !p.Strays)
 
-	err = Conclude(s, p, err)
+	err = cmp.Or(Conclude(s, p, err), pl.doubtPass(s, p))
 	switch {
 	case p.Strays:
 		err = cmp.Or(deleteStrays(s, p), err)

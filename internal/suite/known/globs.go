@@ -12,8 +12,8 @@ import (
 // leastForGlob is how many ids a glob must stand for. Fewer are plainer by name.
 const leastForGlob = 3
 
-// patternsFor names the cases in few patterns. Of the suite's other cases, they match only those of mayCover.
-func patternsFor(cases []string, mayCover map[string]bool, suite []string) (patterns []string) {
+// globsFor names the cases in few patterns. Of the suite's other cases, they match only those of mayCover.
+func globsFor(cases []string, mayCover map[string]bool, suite []string) (patterns []string) {
 	wanted, proposals := setOf(cases), map[string]int{}
 	for _, id := range cases {
 		for _, glob := range globsOf(id) {

@@ -1,0 +1,50 @@
+package conform
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/evictbench/evictbench/internal/suite"
+	"github.com/evictbench/evictbench/internal/suite/bugs"
+	"github.com/evictbench/evictbench/internal/suite/deviation"
+	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/results"
+)
+
+// RunAndRecord is Run, made to find all that can fail. It writes that to a known-failures file, and judges the run by it.
+func RunAndRecord(ctx context.Context, t *target.Target, config suite.Config, path string) (results.Run, error) {
+	config.Thorough, config.Deviations = true, &deviation.Set{AcceptAll: true}
+	run, err := Run(ctx, t, config)
+	if err == nil {
+		err = config.Known.Update(path, run.Conform, rareBugs(run.Target))
+	}
+	return run, err
+}
+
+// rareBugs are those that the server's release is known to show only by chance, by the pattern of their cases.
+func rareBugs(server results.Target) (entries []bugs.Entry) {
+	list, _ := bugs.Of(server.Server, server.Version)
+	return slices.DeleteFunc(slices.Clone(list.Entries), func(e bugs.Entry) bool { return !e.ByChance })
+}
+
+// findIntermittent marks the failures of a writing run that pass later, or apart from the other cases.
+func (r replayer) findIntermittent(ctx context.Context) error {
+	doubts := r.staleDoubts()
+	paced := len(doubts) > 0 || slices.ContainsFunc(r.run.Cases, func(c results.Case) bool { return c.Intermittent })
+	for i := range r.run.Cases {
+		c := &r.run.Cases[i]
+		if !r.isUndecided(*c) && (c.Verdict != results.VerdictFail || c.Intermittent || c.NotImplemented) {
+			continue
+		}
+		doubts[c.ID] = doubt{settle: func(again results.Case) bool {
+			if c.Verdict == results.VerdictFail {
+				c.Intermittent = again.Verdict == results.VerdictPass || again.Intermittent
+			} else if hasVerdict(again) {
+				*c = again
+			}
+			return c.Intermittent || c.Verdict == results.VerdictPass || c.Verdict == results.VerdictSkip
+		}}
+	}
+	return r.apart(ctx, doubts, 15*time.Second, paced)
+}
