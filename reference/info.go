@@ -190,6 +190,8 @@ func (e *Engine) statsInfo(t *infoText) {
 	t.number("keyspace_misses", s.misses)
 	t.count("pubsub_channels", e.subscribers[toChannel].Len())
 	t.count("pubsub_patterns", e.subscribers[toPattern].Len())
+	t.count("tracking_total_keys", len(e.tracker.readers))
+	t.count("tracking_total_items", e.tracker.items())
 	t.number("total_error_replies", s.errorReplies)
 	t.number("client_output_buffer_limit_disconnections", s.droppedClients)
 }

@@ -1,8 +1,10 @@
 package reference
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -20,7 +22,12 @@ type scriptRun struct {
 	readOnly bool
 	wrote    atomic.Bool
 	stop     context.CancelCauseFunc
+	// lastError is the reply to the last command that failed.
+	lastError string
 }
+
+// countedError is a command's error that a script hands on. INFO has counted it already.
+type countedError struct{ error }
 
 func (r *scriptRun) evaluate(s *script.Script, keys, args [][]byte) (resp.Value, error) {
 	c, all := r.client, &r.client.engine.scripts
@@ -34,7 +41,11 @@ func (r *scriptRun) evaluate(s *script.Script, keys, args [][]byte) (resp.Value,
 	defer func() { c.reply.Out, c.data.DB, c.reply.RESP3 = out, db, c.negotiated3 }()
 	c.reply.Out = nil
 	limit := time.Duration(min(c.engine.settings.scriptMillis, 1<<30)) * time.Millisecond
-	return all.runner.Run(ctx, s, script.Request{Keys: keys, Args: args, Call: r.call, Limit: limit})
+	result, err := all.runner.Run(ctx, s, script.Request{Keys: keys, Args: args, Call: r.call, Limit: limit})
+	if err != nil && r.lastError != "" && strings.HasPrefix(err.Error(), r.lastError) {
+		err = countedError{err}
+	}
+	return result, err
 }
 
 // call is redis.call: it returns the reply as it would be on the wire.
@@ -46,6 +57,9 @@ func (r *scriptRun) call(args [][]byte, resp3 bool) []byte {
 	} else {
 		c.call(cmd, args)
 		c.limitReply(0)
+	}
+	if text, failed := bytes.CutPrefix(c.reply.Out, []byte("-")); failed {
+		r.lastError = string(bytes.TrimSpace(text))
 	}
 	return c.reply.Out
 }

@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -206,7 +207,9 @@ func (c *Session) interleavePushes() {
 
 func (c *Session) replyError(err error) {
 	text := wire.OneLine(err.Error())
-	c.engine.stats.countError(resp.ServerError(text).Class())
+	if _, counted := errors.AsType[countedError](err); !counted {
+		c.engine.stats.countError(resp.ServerError(text).Class())
+	}
 	c.reply.Out = resp.AppendLine(c.reply.Out, resp.Error, text)
 }
 

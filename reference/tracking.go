@@ -157,6 +157,13 @@ func (c *Session) track(key []byte) {
 	}
 }
 
+func (t *tracker) items() (n int) {
+	for _, readers := range t.readers {
+		n += len(readers)
+	}
+	return n
+}
+
 func (t *tracker) invalidate(name string, by *Session) {
 	for _, c := range slices.Concat(t.readers[name], t.listeners) {
 		prefixes := c.tracking.prefixes

@@ -34,6 +34,9 @@ func (a admission) permits(p *plan.Plan) error {
 	if p.NeedsSpawn() {
 		return a.permitsServers(p)
 	}
+	if p.Disposable && !a.stage.Target.Rules.Disposable {
+		return verdict.Skipf("needs a spawn: target: it could stop the server, or change it for good")
+	}
 	if p.FillsStrays() && !a.stage.Target.Rules.Can(safety.Restart) && !a.stage.Target.Embedded() {
 		return verdict.Skipf("needs a spawn: target: it fills keys that are not its own, such as $a:$i")
 	}

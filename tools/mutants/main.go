@@ -181,7 +181,9 @@ func likeliestFirst(f *fault) []string {
 		"refusal":     "^(oom|config|memory)/",
 		"eligibility": "^(evict|oom|memory)/",
 		"preference":  "^(policy|lru|lfu|lrm)/",
-		"events":      "^(events|stats|watch)/",
+		"events":      "^(events|stats|watch)/|/announced/",
+		"figures":     "^stats/",
+		"edges":       "^config/",
 	}[area]
 	if !known {
 		return []string{"--run=."}

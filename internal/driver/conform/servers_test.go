@@ -42,8 +42,9 @@ func TestRealServersFailExactlyTheirListsAndTheReferenceNothing(t *testing.T) {
 			}
 			for i, k := range run.Cases {
 				needsSpawn := c.server == spec.Reference && (strings.HasPrefix(k.ID, "copies/") || allCases[i].NeedsSpawn())
-				onlyValkeys := k.Reason == "required from valkey-9.0"
-				if k.Verdict == results.VerdictSkip && !needsSpawn && !onlyValkeys && (!k.BeyondProfile || c.profile == "redis-8.8") {
+				onlyValkeys := strings.HasPrefix(k.Reason, "required from valkey-")
+				unreported := c.server == spec.Reference && (strings.HasPrefix(k.ID, "stats/key-sizes/") || strings.HasPrefix(k.ID, "stats/memory-stats/"))
+				if k.Verdict == results.VerdictSkip && !needsSpawn && !onlyValkeys && !unreported && (!k.BeyondProfile || c.profile == "redis-8.8") {
 					t.Errorf("%s was skipped: %s", k.ID, k.Reason)
 				}
 				if k.ID == "events/past/set-over-a-key" && k.Variant != c.variant {

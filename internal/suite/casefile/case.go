@@ -23,15 +23,16 @@ import (
 
 // Case is one rule and the transcript that checks it.
 type Case struct {
-	ID        string
-	Rule      string
-	Since     release.Since // empty when every version must pass
-	Dedicated bool          // it must have the server to itself, though no command shows that
-	Slack     time.Duration // a mismatch proves nothing once the run is this far behind; 0 for no limit
-	Repeat    int           // how many times it must pass; 0 means once
-	Servers   []Server      // those that it starts for itself; with none, it runs on the target
-	Steps     []Step
-	Source    string // FILE:LINE
+	ID         string
+	Rule       string
+	Since      release.Since // empty when every version must pass
+	Dedicated  bool          // it must have the server to itself, though no command shows that
+	Disposable bool          // it may stop the server or change it for good, so the server must end with the run
+	Slack      time.Duration // a mismatch proves nothing once the run is this far behind; 0 for no limit
+	Repeat     int           // how many times it must pass; 0 means once
+	Servers    []Server      // those that it starts for itself; with none, it runs on the target
+	Steps      []Step
+	Source     string // FILE:LINE
 }
 
 // Op is what a step does.

@@ -16,6 +16,7 @@ const everyFeature = `case all/features
 rule Every kind of line is read.
 since redis-7.4 valkey-9.0
 dedicated
+disposable
 slack 250ms
 repeat 2
 config maxmemory-policy allkeys-lru notify-keyspace-events ""
@@ -31,6 +32,7 @@ HELLO 3 => %["k" ~[,"1.5" true ("9" ="txt:a" !"ERR x" +"two words" nil-resp3] un
 events $a => [set expire]
 @3 receive => ["message" __keyevent@$db__:del $a]
 count expired_keys => 1
+eventually figure db$db.keys => 1
 @2 send BLPOP $a 0
 @2 reply => [$a "v"]
 `

@@ -20,13 +20,13 @@ func (o *stepOrder) follow(step Step) error {
 	case step.Op == Events && !o.listening:
 		return errors.New(`"events" needs an earlier "listen"`)
 	case step.Op == Logged && !o.recording:
-		return errors.New(`"logged" needs an earlier "record" on the same server, since its last start`)
-	case step.Op == Record:
-		o.recording = true
+		return errors.New(`"logged" needs an earlier "record" on the same server, since its last start or rewrite`)
 	case step.Op == Reply && !o.owed[step.Conn]:
 		return errors.New(`"reply" needs an earlier "send" on the same connection`)
 	case readsConnection && o.owed[step.Conn], readsFirst && o.owed[0]:
 		return errors.New(`this step needs a connection that still waits after "send": judge its "reply" first`)
+	case step.Op == Record || step.Op == Rewrite: // which begins a new file
+		o.recording = step.Op == Record
 	case step.Op == Listen:
 		o.listening = true
 	case step.Op == Reply || step.Detached:

@@ -34,7 +34,7 @@ const blanks = " \t\r\n\v\f"
 
 var (
 	idSyntax = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_./+:-]{0,199}$`)
-	headers  = []string{"case", "table", "each", "rule", "since", "dedicated", "slack", "repeat", "server", "node"}
+	headers  = []string{"case", "table", "each", "rule", "since", "dedicated", "disposable", "slack", "repeat", "server", "node"}
 )
 
 // line is a line of a file that is neither blank nor a comment.
@@ -158,10 +158,11 @@ func (c *Case) parseLine(text string) (err error) {
 		var since release.Since
 		since, err = parseSince(value)
 		c.Since = append(c.Since, since...)
-	case "dedicated":
-		if c.Dedicated = true; value != "" {
-			return errors.New(`"dedicated" stands alone on its line`)
+	case "dedicated", "disposable":
+		if value != "" {
+			return fmt.Errorf("%q stands alone on its line", first)
 		}
+		c.Dedicated, c.Disposable = c.Dedicated || first == "dedicated", c.Disposable || first == "disposable"
 	case "server", "node":
 		err = c.addServer(first, rest)
 	case "slack":

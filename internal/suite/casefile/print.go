@@ -20,6 +20,9 @@ func (c Case) String() string {
 	if c.Dedicated {
 		out.WriteString("dedicated\n")
 	}
+	if c.Disposable {
+		out.WriteString("disposable\n")
+	}
 	if c.Slack > 0 {
 		fmt.Fprintf(&out, "slack %v\n", c.Slack)
 	}

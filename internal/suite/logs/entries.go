@@ -15,14 +15,14 @@ import (
 const mostEntries = 100_000
 
 func newTap(t *target.Target, name string, source io.Closer, stream io.Reader) *Tap {
-	return &Tap{Name: name, Closer: source, commands: resp.NewReader(stream), selected: "0", shown: strconv.Itoa(t.DB())}
+	return &Tap{Name: name, Closer: source, commands: resp.NewReader(stream), selected: "0", home: strconv.Itoa(t.DB())}
 }
 
 // Until returns the commands before the next write and deletion of the key mark, as replies that a pattern can judge: the name
 // is a status in capitals, and a number is an integer. Heartbeats are left out, and a SELECT stands only right before a
-// command that is for another database than the last. With an error, it returns those that it has read.
+// command that is for another database than the last, or at first than the target's. With an error, it returns those that it has read.
 func (tap *Tap) Until(mark string) (entries []resp.Value, _ error) {
-	marks := 0
+	marks, shown := 0, tap.home
 	for range mostEntries {
 		command, err := tap.commands.Read()
 		if err != nil {
@@ -43,18 +43,18 @@ func (tap *Tap) Until(mark string) (entries []resp.Value, _ error) {
 				return entries, nil
 			}
 		default:
-			if tap.shown != tap.selected {
-				tap.shown = tap.selected
+			if shown != tap.selected {
+				shown = tap.selected
 				entries = append(entries, entry("SELECT", resp.Value{Kind: resp.Bulk, Text: tap.selected}))
 			}
-			entries = append(entries, entry(name, withNumbers(args)...))
+			entries = append(entries, entry(name, args...))
 		}
 	}
 	return nil, fmt.Errorf("more than %d commands", mostEntries)
 }
 
 func entry(name string, args ...resp.Value) resp.Value {
-	return resp.Value{Kind: resp.Array, Elems: append([]resp.Value{{Kind: resp.Simple, Text: name}}, args...)}
+	return resp.Value{Kind: resp.Array, Elems: append([]resp.Value{{Kind: resp.Simple, Text: name}}, withNumbers(args)...)}
 }
 
 func withNumbers(args []resp.Value) []resp.Value {

@@ -34,7 +34,7 @@ type Tap struct {
 
 	commands *resp.Reader
 	selected string // the database that the log has last selected
-	shown    string // the database of the last command that was returned
+	home     string // the target's database
 }
 
 // OfReplicas joins a server as a replica that never answers, and passes over the data that it starts with.

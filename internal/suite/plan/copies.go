@@ -32,7 +32,7 @@ var (
 
 // Replayable reports whether a case's copies can be checked.
 func (p *Plan) Replayable() bool {
-	return p.Check == nil && !p.NeedsSpawn() && !p.IsAtScale() && !slices.ContainsFunc(p.Steps, func(step casefile.Step) bool {
+	return p.Check == nil && !p.NeedsSpawn() && !p.Disposable && !p.IsAtScale() && !slices.ContainsFunc(p.Steps, func(step casefile.Step) bool {
 		args := step.Texts()
 		switch {
 		case isScripting(step.Name()):

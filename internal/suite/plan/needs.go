@@ -82,7 +82,7 @@ func needsOf(c Case) needs {
 			}
 		}
 	}
-	if c.Dedicated {
+	if c.Dedicated || c.Disposable {
 		need("it looks at the whole server", true)
 	}
 	return r

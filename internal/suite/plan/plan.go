@@ -48,7 +48,10 @@ func New(index int, c Case) *Plan {
 }
 
 func (p *Plan) countsKeys() bool {
-	return slices.ContainsFunc(p.Steps, func(step casefile.Step) bool { return step.Op == casefile.Audit || step.Name() == "DBSIZE" })
+	return slices.ContainsFunc(p.Steps, func(step casefile.Step) bool {
+		readsKeyspace := step.Op == casefile.Figure && strings.HasPrefix(step.Args[0].Text, "db")
+		return readsKeyspace || step.Op == casefile.Audit || step.Name() == "DBSIZE"
+	})
 }
 
 // goesWith keeps WATCH apart, since on some servers any script aborts every watcher.

@@ -144,3 +144,10 @@ func (t transcript) rise(name string) (resp.Value, error) {
 	now.Int -= before
 	return now, err
 }
+
+// areFigures reports whether the first two steps only read figures, so that the second can be judged though the first is not reported.
+func areFigures(steps []casefile.Step) bool {
+	return len(steps) > 1 && !slices.ContainsFunc(steps[:2], func(step casefile.Step) bool {
+		return step.Eventually || step.Op != casefile.Count && step.Op != casefile.Figure
+	})
+}

@@ -70,12 +70,19 @@ func (t transcript) play() error {
 	if err := t.begin(); err != nil {
 		return err
 	}
+	var unreported error
 	for i, step := range p.Steps {
 		if i == 0 && p.Settings != nil && !p.Alone { // they are in force for its whole group
 			s.RecordSettings(p.Settings)
 			continue
 		}
 		err := t.step(step)
+		if err == nil || verdict.Is(err, results.VerdictSkip) {
+			if unreported = cmp.Or(unreported, err); areFigures(p.Steps[i:]) {
+				continue
+			}
+			err = unreported
+		}
 		pastSlack := p.Slack > 0 && s.Clock.Lag() >= p.Slack
 		if verdict.Is(err, results.VerdictFail) && (pastSlack || s.Clock.Overtaken || s.Clock.Stepped()) {
 			return verdict.Inconclusivef("the machine was too slow or busy to judge its timing")
