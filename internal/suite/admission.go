@@ -28,7 +28,7 @@ const clockCase = "ttl/clock-moves"
 func (a admission) permits(p *plan.Plan) error {
 	if kind, standsForOne := plan.CopyOf(p.ID); standsForOne && p.Trusted {
 		if err := copies.Possible(a.stage.Target, kind); err != nil {
-			return verdict.Skipf("%v", err)
+			return a.skipCopy(kind, err)
 		}
 	}
 	if p.NeedsSpawn() {
@@ -97,8 +97,15 @@ func (a admission) permitsServers(p *plan.Plan) error {
 	case a.stage.Target.Identity.Cluster:
 		return verdict.Skipf("it starts servers like the target, which must not be in cluster mode")
 	default:
-		return verdict.Skipf("%v", err)
+		return a.skipCopy(kind, err)
 	}
+}
+
+func (a admission) skipCopy(kind copies.Kind, impossible error) error {
+	if kind == copies.Replica && a.stage.LacksInfo() && a.stage.Target.Rules.Can(safety.Reload) {
+		return a.stage.SkipForInfo()
+	}
+	return verdict.Skipf("%v", impossible)
 }
 
 // cannotHold returns the skip of a case that may not fit in a fixed limit.

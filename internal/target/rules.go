@@ -38,7 +38,7 @@ func (t *Target) checkDedicated(ctx context.Context) (unseen bool, err error) {
 
 // settleRules denies what the server cannot do, or the user has not allowed.
 func (t *Target) settleRules(ctx context.Context) (err error) {
-	dedicated, unseen := t.options.Dedicated || t.spec.Owned(), false
+	dedicated, unseen := t.Keys.SaidDedicated, false
 	if !dedicated {
 		t.Identity.Opaque = t.OtherKeys.Hidden(ctx)
 	} else if unseen, err = t.checkDedicated(ctx); err != nil {
@@ -89,9 +89,9 @@ func (w warden) Admit(ctx context.Context, args []string) error {
 	switch {
 	case command == "CONFIG" && subcommand == "SET":
 		return t.Settings.rememberAll(ctx, args[2:])
-	case t.Rules.Disposable:
+	case t.Keys.AreFlushed():
 		return nil
-	case command == "FLUSHALL" || command == "FLUSHDB" || command == "SWAPDB":
+	case !t.Rules.Disposable && (command == "FLUSHALL" || command == "FLUSHDB" || command == "SWAPDB"):
 		// Someone may have begun to use the server since Open found it empty.
 		return t.OtherKeys.CheckNone(ctx)
 	}

@@ -88,7 +88,7 @@ func open(ctx context.Context, s spec.Spec, options Options, settings []string) 
 	err := t.reach(ctx)
 	if err == nil {
 		t.Identity, t.Settings = &t.Deployment.Identity, &Settings{deployment: t.Deployment, rules: t.Rules}
-		t.Keys = &keyspace.Own{Prefix: t.Prefix(), DB: s.DB, Deployment: t.Deployment, Proxy: t.Proxy, Rules: t.Rules}
+		t.Keys = &keyspace.Own{Prefix: t.Prefix(), DB: s.DB, Deployment: t.Deployment, Proxy: t.Proxy, Rules: t.Rules, SaidDedicated: options.Dedicated || s.Owned()}
 		t.OtherKeys = keyspace.Others{Own: t.Keys, PrefixGiven: options.Prefix != ""}
 		err = t.settleRules(ctx)
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/evictbench/evictbench/internal/suite"
+	"github.com/evictbench/evictbench/internal/suite/oddities"
 	"github.com/evictbench/evictbench/internal/suite/plan"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/spec"
@@ -25,7 +26,7 @@ func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == fragileFlag {
 		log.Fatal(serveFragile(os.Args[2]))
 	}
-	m.Run()
+	oddities.TestMain(m)
 }
 
 // serveFragile is the reference, except that it dies of STRLEN, and some time after GETDEL unless it is flushed first.

@@ -10,8 +10,6 @@ import (
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/suite"
-	"github.com/evictbench/evictbench/internal/suite/deviation"
-	"github.com/evictbench/evictbench/internal/suite/oddities"
 	"github.com/evictbench/evictbench/internal/suite/plan"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/targettest"
@@ -71,19 +69,6 @@ func TestKvrocksHasFewCausesWithItsRealBugsFirstAndThenStaysGreen(t *testing.T) 
 	}
 	if before, after := results.ScoreOf(run.Cases), results.ScoreOf(gated.Cases); after.Right < before.Right+100 || after.Wrong < 80 || after.NotImplemented < 80 {
 		t.Errorf("the score went from %+v to %+v", before, after)
-	}
-}
-
-func TestATTLThatIsReadAtOnceMeetsTheRoundingDownInEveryRun(t *testing.T) {
-	t.Parallel()
-	server := targettest.Open(t, oddities.Start(t, "ttl-truncates"), dedicated)
-	cases := slices.Concat(builtin(t, "^carries/move/with-ttl$"), own(t, "plain", "SET $a v EX 100 ; TTL $a => 100"))
-	for range 10 {
-		for _, got := range check(t, server, suite.Config{Cases: cases}).Cases {
-			if got.Deviation != deviation.TTLTruncates {
-				t.Fatalf("%s is a %s, and does not meet the deviation", got.ID, got.Verdict)
-			}
-		}
 	}
 }
 

@@ -105,7 +105,7 @@ func (s *trial) missing(index int, keys []string) (int, error) {
 func (s *trial) count(index int, name string, keys []string) (sum int, err error) {
 	for batch := range slices.Chunk(keys, 500) {
 		args := append([]string{name}, batch...)
-		reply, err := s.Clients.Do(index, args...)
+		reply, err := s.Do(index, args...)
 		if err := cmp.Or(err, s.Worked(args, reply)); err != nil {
 			return 0, err
 		}

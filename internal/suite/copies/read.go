@@ -12,6 +12,7 @@ import (
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/redis/serverinfo"
 	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/internal/target/keyspace"
 	"github.com/evictbench/evictbench/internal/target/wire"
 )
 
@@ -31,7 +32,8 @@ func Read(ctx context.Context, t *target.Target) (Snapshot, error) {
 	}
 	defer c.Close()
 	info, err := c.Info(ctx, "keyspace")
-	if err != nil {
+	hidden := resp.IsServerError(err) && t.Identity.InfoRefused != nil
+	if err != nil && !hidden {
 		return Snapshot{}, fmt.Errorf("INFO: %w", err)
 	}
 	r := reader{ctx: ctx, conn: c}
@@ -43,10 +45,15 @@ func Read(ctx context.Context, t *target.Target) (Snapshot, error) {
 	}
 	databases := info.Keyspace()
 	databases[t.DB()] = serverinfo.Database{} // some servers count their keys only now and then
+	for db := 0; hidden && db < keyspace.UsualDatabases; db++ {
+		databases[db] = serverinfo.Database{}
+	}
 	snapshot, selected := Snapshot{keys: map[keyID]*key{}}, t.DB()
 	for db := range databases {
 		if db != selected {
-			if _, err := c.Call(ctx, "SELECT", strconv.Itoa(db)); err != nil {
+			if _, err := c.Call(ctx, "SELECT", strconv.Itoa(db)); hidden && resp.IsServerError(err) {
+				continue
+			} else if err != nil {
 				return Snapshot{}, fmt.Errorf("SELECT: %w", err)
 			}
 			selected = db

@@ -25,9 +25,15 @@ const (
 	LazyDBSize       = "deviation/lazy-dbsize"
 	NoPipelining     = "deviation/no-pipelining"
 	ClosesAfterError = "deviation/closes-after-error"
-	// MissingCommand is followed by a command's name, in lower case.
-	MissingCommand = results.MissingCommand
 )
+
+// Missing is the id of a command that the server lacks, or of an option, as in "SET PX".
+func Missing(name string) string {
+	return results.MissingCommand + strings.ToLower(strings.ReplaceAll(name, " ", "/"))
+}
+
+// Roundings are the ways to turn a deadline into seconds that are not Redis's.
+var Roundings = []string{TTLTruncates, TTLRoundsUp, TTLWholeSeconds}
 
 var summaries = map[string]string{
 	TTLTruncates:     "A time in seconds is rounded down, and not to the nearest.",
@@ -44,7 +50,7 @@ var summaries = map[string]string{
 
 // IsID tells the id of a deviation from that of a case.
 func IsID(id string) bool {
-	return summaries[id] != "" || strings.HasPrefix(id, MissingCommand) && id != MissingCommand
+	return summaries[id] != "" || strings.HasPrefix(id, results.MissingCommand) && id != results.MissingCommand
 }
 
 // Set is what runs have learnt of one server. The zero value has learnt nothing yet.
@@ -129,8 +135,8 @@ func (d *Set) List() (all []results.Deviation) {
 		deviation := results.Deviation{
 			ID: id, Summary: summaries[id], Evidence: evidence.Step + " gives " + evidence.Got, Accepted: d.AcceptAll || d.accepted[id],
 		}
-		if name, isMissing := strings.CutPrefix(id, MissingCommand); isMissing {
-			deviation.Summary = "The server lacks " + strings.ToUpper(name) + "."
+		if name, isMissing := strings.CutPrefix(id, results.MissingCommand); isMissing {
+			deviation.Summary = "The server lacks " + strings.ToUpper(strings.ReplaceAll(name, "/", " ")) + "."
 			missing = append(missing, deviation)
 		} else {
 			all = append(all, deviation)

@@ -23,6 +23,8 @@ type Judge struct {
 	// Value gives the text of a variable, and Saved takes those that a reply sets.
 	Value func(name string) string
 	Saved map[string]string
+	// AddedMS is the most by which a deadline was put off, for a server that takes only seconds.
+	AddedMS int64
 
 	variants     []string // those that fit every reply so far
 	variantReply string   // the first reply that told them apart
@@ -33,12 +35,8 @@ type Judge struct {
 // Reply returns the failure of a step, or nil. It allows for the server's deviations only where
 // the reply is wrong without them. The step is reported as shown, after the commands so far.
 func (j *Judge) Reply(step casefile.Step, shown string, reply resp.Value, commands []string) error {
-	m := &matcher{strict: j.Strict, lag: j.Clock.Lag(), serverMS: j.Clock.ServerMS, value: j.Value, saved: j.Saved}
-	step.EachPattern(func(p casefile.Pattern) {
-		if Bracketed(step.Name(), p, 0).Shape == casefile.TTL { // or the moment would decide which cases meet it
-			j.Meet(deviation.TTLWholeSeconds)
-		}
-	})
+	m := &matcher{strict: j.Strict, lag: j.Clock.Lag(), serverMS: j.Clock.ServerMS, addedMS: j.AddedMS, value: j.Value, saved: j.Saved}
+	step.EachPattern(func(p casefile.Pattern) { j.meetRounding(Bracketed(step.Name(), p, j.Clock.Planned)) })
 	err := j.match(m, step, shown, reply)
 	if err == nil {
 		return nil
@@ -53,6 +51,18 @@ func (j *Judge) Reply(step casefile.Step, shown string, reply resp.Value, comman
 		j.unaccepted = &verdict.Error{Verdict: results.VerdictFail, Mismatch: mismatch, Deviation: m.allowed}
 	}
 	return nil
+}
+
+// meetRounding goes by what a step expects, and not by its reply: the moment decides whether another rounding shows there.
+func (j *Judge) meetRounding(p casefile.Pattern) {
+	if !p.Shape.InSeconds() {
+		return
+	}
+	j.Meet(deviation.TTLTruncates)
+	j.Meet(deviation.TTLWholeSeconds)
+	if fraction := p.High % 1000; p.Shape == casefile.ExpireTime || fraction > 0 && fraction < RoundToNearest {
+		j.Meet(deviation.TTLRoundsUp)
+	}
 }
 
 // Meet notes that the case goes on only by allowing for a deviation, if the server has it.

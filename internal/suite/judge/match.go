@@ -18,6 +18,7 @@ type matcher struct {
 	strict   bool
 	lag      time.Duration
 	serverMS int64
+	addedMS  int64
 	value    func(name string) string
 	saved    map[string]string
 	// ranOut says that a key with an expected TTL may have expired meanwhile.
@@ -150,10 +151,10 @@ func (m *matcher) bounds(p casefile.Pattern, rounding int64) (low, high int64) {
 	slip := m.lag.Milliseconds() + grain
 	switch p.Shape {
 	case casefile.TTL, casefile.PTTL:
-		low, high = max(p.Low-slip, 0), add(p.High, grain)
+		low, high = max(p.Low-slip, 0), add(p.High, grain+m.addedMS)
 		m.ranOut = m.ranOut || low == 0
 	case casefile.ExpireTime, casefile.PExpireTime:
-		low, high = add(p.Low, m.serverMS-grain), add(p.High, m.serverMS+slip)
+		low, high = add(p.Low, m.serverMS-grain), add(p.High, m.serverMS+slip+m.addedMS)
 	default:
 		return p.Low, p.High
 	}

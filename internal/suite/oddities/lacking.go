@@ -11,11 +11,12 @@ import (
 const fewCommands = "PING SET GET DEL EXISTS INCR APPEND EXPIRE TTL PERSIST RPUSH LPOP LRANGE HSET HGET SADD SCARD KEYS FLUSHDB"
 
 func init() {
-	for _, name := range []string{"ECHO", "FLUSHALL", "PEXPIRE"} {
+	for _, name := range []string{"ECHO", "EXISTS", "FLUSHALL", "PEXPIRE", "PTTL"} {
 		register(Switch{Name: "no-" + strings.ToLower(name), Summary: "It lacks " + name + ".", TurnOn: func(s *Server, _ string) error { return lack(s, name) }})
 	}
 	register(
 		Switch{Name: "lacks", Kind: Special, Summary: "It lacks the commands in the value, such as PTTL+TYPE.", TurnOn: lack},
+		Switch{Name: "plain-set", Kind: Special, Summary: "SET takes no option.", TurnOn: handling(refuseSetOptions)},
 		Switch{Name: "few-commands", Kind: Special, Summary: "It has only the commands in the value, or else about twenty.", TurnOn: keepFew},
 	)
 }
@@ -24,6 +25,13 @@ func lack(s *Server, names string) error {
 	lacked := strings.Split(strings.ToUpper(names), "+")
 	s.Handle(lacking(func(name string) bool { return slices.Contains(lacked, strings.ToUpper(name)) }))
 	return nil
+}
+
+// refuseSetOptions sends too few words, so that the error also spoils a transaction.
+func refuseSetOptions(r *Request) {
+	if r.Is("SET") && len(r.Args) > 3 {
+		r.Args = r.Args[:2]
+	}
 }
 
 func keepFew(s *Server, names string) error {
@@ -40,8 +48,8 @@ func lacking(lacks func(name string) bool) func(*Request) {
 	const disguise = "LACKED-"
 	return func(r *Request) {
 		switch {
-		case lacks(r.Args[0]):
-			r.Args[0] = disguise + r.Args[0]
+		case lacks(r.name):
+			r.Args[0] = disguise + r.name
 			r.OnReply(func(reply resp.Value) resp.Value {
 				reply.Text = strings.Replace(reply.Text, disguise, "", 1)
 				return reply

@@ -12,9 +12,11 @@ func init() {
 	register(
 		Switch{Name: "ttl-whole-seconds", Summary: "TTL is the deadline's second minus the present second.", TurnOn: handling(countWholeSeconds)},
 		Switch{Name: "ttl-truncates", Summary: "TTL is rounded down.", TurnOn: handling(roundTTLDown)},
+		Switch{Name: "ttl-rounds-up", Summary: "TTL is rounded up.", TurnOn: handling(roundTTLUp)},
 		Switch{Name: "no-pipelining", Summary: "Only the first command of a pipeline is run and answered.", TurnOn: handling(ignorePipelined)},
 		Switch{Name: "closes-after-error", Summary: "The connection is closed after any error reply.", TurnOn: handling(closeAfterError)},
 		Switch{Name: "refuses-info", Summary: "INFO gets an error.", TurnOn: handling(refuseInfo)},
+		Switch{Name: "one-error", Kind: Special, Summary: "Every error of the class ERR is `ERR no`.", TurnOn: handling(sayOnlyNo)},
 		Switch{Name: "not-found", Summary: "An unknown command gets the value as its error, or else `ERR command not found`.", TurnOn: rewordUnknown},
 	)
 }
@@ -25,6 +27,10 @@ func countWholeSeconds(r *Request) {
 
 func roundTTLDown(r *Request) {
 	answerTTL(r, func(ms int64) int64 { return ms / 1000 })
+}
+
+func roundTTLUp(r *Request) {
+	answerTTL(r, func(ms int64) int64 { return ms/1000 + min(ms%1000, 1) })
 }
 
 func answerTTL(r *Request, inSeconds func(ms int64) int64) {
@@ -61,13 +67,21 @@ func refuseInfo(r *Request) {
 	}
 }
 
+func sayOnlyNo(r *Request) {
+	r.OnReply(func(reply resp.Value) resp.Value {
+		if resp.ErrorClass(reply.Err()) == "ERR" {
+			reply.Text = "ERR no"
+		}
+		return reply
+	})
+}
+
 // rewordUnknown goes before every other handler, so that it sees the errors of the commands that they take away.
 func rewordUnknown(s *Server, wording string) error {
 	s.handlers = append([]func(*Request){func(r *Request) {
-		name := r.Args[0]
 		r.OnReply(func(reply resp.Value) resp.Value {
 			if reply.Err() != nil && strings.HasPrefix(reply.Text, "ERR unknown command") {
-				reply.Text = strings.ReplaceAll(cmp.Or(wording, "ERR command not found"), "NAME", name)
+				reply.Text = strings.ReplaceAll(cmp.Or(wording, "ERR command not found"), "NAME", r.name)
 			}
 			return reply
 		})

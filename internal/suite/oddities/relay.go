@@ -37,7 +37,7 @@ func (s *Server) relay(client net.Conn) {
 		var out []byte
 		words, err := requests.Next()
 		for pipelined := false; words != nil; pipelined = true {
-			r := &Request{Pipelined: pipelined}
+			r := &Request{Pipelined: pipelined, name: string(words[0])}
 			for _, word := range words {
 				r.Args = append(r.Args, string(word))
 			}

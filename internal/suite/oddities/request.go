@@ -14,6 +14,7 @@ type Request struct {
 	// Pipelined says that it came in one piece with an earlier command.
 	Pipelined bool
 
+	name             string // as the client gave it
 	answer           *resp.Value
 	ignored, hangsUp bool
 	changes          []func(resp.Value) resp.Value

@@ -2,6 +2,7 @@ package own
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
 	"github.com/evictbench/evictbench/internal/suite/copies"
+	"github.com/evictbench/evictbench/internal/suite/judge"
 	"github.com/evictbench/evictbench/internal/suite/logs"
 	"github.com/evictbench/evictbench/internal/suite/plan"
 	"github.com/evictbench/evictbench/internal/suite/play"
@@ -137,6 +139,9 @@ func (g *group) judgeSurvival(ended error) error {
 		seen := triage.Crash{Mismatch: mismatch}
 		seen.Describe(g.s.Context(), on.target, lost)
 		return seen.Failure()
+	}
+	if refusal, ok := errors.AsType[resp.ServerError](ended); ok && judge.IsUnknown(string(refusal)) {
+		return verdict.Skipf("the server lacks a command with which its data is read: %v", ended)
 	}
 	if verdict.EndsRun(ended) { // the target has no part in it
 		return verdict.Inconclusivef("%v", ended)

@@ -120,9 +120,15 @@ func (p *Plan) IsAbout(command string) bool {
 // by events, counts, uses of a key, a refusal over the limit, or what a copy is sent.
 func (p *Plan) SeesSideEffects() bool {
 	return p.Check != nil || p.NeedsSpawn() || p.watches || p.ReachesLimit() || slices.ContainsFunc(p.Steps, func(step casefile.Step) bool {
-		return step.Op == casefile.Listen || step.Op == casefile.Receive || step.Op == casefile.Count || step.Name() == "OBJECT" || step.Name() == "INFO"
+		observes := []casefile.Op{casefile.Listen, casefile.Receive, casefile.Count, casefile.Figure}
+		return slices.Contains(observes, step.Op) || step.Name() == "OBJECT" || step.Name() == "INFO"
 	})
 }
+
+var aboutFractions = regexp.MustCompile(`round|millisecond|half a second`)
+
+// TakesWholeSeconds reports whether the case still tests its rule if its deadlines are put off to a whole second.
+func (p *Plan) TakesWholeSeconds() bool { return p.Check == nil && !aboutFractions.MatchString(p.Rule) }
 
 // Blinding returns the deviation that keeps a case's rule from being tested, if any.
 func (p *Plan) Blinding(d *deviation.Set) (id string, skip error) {

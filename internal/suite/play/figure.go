@@ -49,7 +49,9 @@ func readFigure(s *session.Session, names string) (resp.Value, error) {
 	if err != nil {
 		return report, err
 	}
-	if report.Err() != nil {
+	if report.Err() != nil && request[0] == "INFO" {
+		return report, s.Stage().SkipForInfo()
+	} else if report.Err() != nil {
 		return report, verdict.Skipf("the server does not allow %s", judge.ShowCommand(request))
 	}
 	for name := range strings.SplitSeq(names, "/") {

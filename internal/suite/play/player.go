@@ -60,7 +60,9 @@ func (pl *Player) Understudy(ctx context.Context, t *target.Target) (*Player, er
 
 // Begin starts an attempt at a case. Its number and the seed fix its random choices.
 func (pl *Player) Begin(ctx context.Context, p *plan.Plan, number uint64) *session.Session {
-	s := session.New(ctx, pl.Stage, &pl.Watch, session.Subject{Case: p.Index, Demand: p.Demand, IsAbout: p.IsAbout, HasOwnServers: p.NeedsSpawn(), Undisturbed: p.SeesSideEffects()})
+	s := session.New(ctx, pl.Stage, &pl.Watch, session.Subject{
+		Case: p.Index, Demand: p.Demand, IsAbout: p.IsAbout, HasOwnServers: p.NeedsSpawn(), Undisturbed: p.SeesSideEffects(), TakesWholeSeconds: p.TakesWholeSeconds(),
+	})
 	id := fnv.New64a()
 	id.Write([]byte(p.ID))
 	s.Random, s.Judge.Strict = rand.New(rand.NewPCG(pl.options.Seed, id.Sum64()+number)), pl.options.Strict

@@ -85,6 +85,9 @@ func (t transcript) play() error {
 		}
 		pastSlack := p.Slack > 0 && s.Clock.Lag() >= p.Slack
 		if verdict.Is(err, results.VerdictFail) && (pastSlack || s.Clock.Overtaken || s.Clock.Stepped()) {
+			if s.Stretched {
+				return verdict.SkipFor(deviation.Missing("PEXPIRE"), "it needs deadlines in milliseconds, and the server takes only seconds")
+			}
 			return verdict.Inconclusivef("the machine was too slow or busy to judge its timing")
 		}
 		if err != nil {
@@ -174,12 +177,13 @@ func (t transcript) step(step casefile.Step) error {
 }
 
 func (t transcript) wait(d time.Duration) error {
+	t.s.Clock.Planned += d
+	d = t.s.Stretch(d)
 	if t.s.Clients.IsQueuing(0) || t.s.Subject.HasOwnServers || !t.s.Stage().Facts.CanWait {
 		t.s.Trail.Remark("wait %v", d)
 	} else { // redis-cli cannot sleep, but it can wait for a list that stays empty
 		t.s.Trail.Record(0, "BLPOP", t.s.Prefix+"wait", strconv.FormatFloat(max(d.Seconds(), 0.01), 'f', -1, 64))
 	}
-	t.s.Clock.Planned += d
 	return interrupt.Sleep(t.s.Context(), d+judge.ClockGrain)
 }
 
@@ -190,12 +194,6 @@ func (t transcript) command(step casefile.Step, args []string) (resp.Value, erro
 			if err := t.s.Stage().Settings.Touch(t.s.Context(), pair[0]); err != nil && !judge.IsRejection(err) {
 				return resp.Value{}, err
 			}
-		}
-	}
-	// A server that rounds down is right for the first millisecond, so chance would decide whether the case meets that.
-	if t.s.Judge.Deviations.Has(deviation.TTLTruncates) && expectsSecondsLeft(step) {
-		if err := interrupt.Sleep(t.s.Context(), judge.ClockGrain); err != nil {
-			return resp.Value{}, err
 		}
 	}
 	sent := t.s.Clock.Elapsed()
@@ -212,13 +210,6 @@ func (t transcript) command(step casefile.Step, args []string) (resp.Value, erro
 		return reply, err
 	}
 	return reply, nil
-}
-
-func expectsSecondsLeft(step casefile.Step) (expects bool) {
-	step.EachPattern(func(p casefile.Pattern) {
-		expects = expects || judge.Bracketed(step.Name(), p, 0).Shape == casefile.TTL
-	})
-	return expects
 }
 
 // answered notes a command's keys, and what it means for their deadlines.
@@ -268,7 +259,7 @@ func (t transcript) judgeStep(step casefile.Step, shown string, grace time.Durat
 // withoutPTTL returns a step that reads the same deadline in seconds, if the case only lacked PTTL as a helper.
 func (t transcript) withoutPTTL(step casefile.Step, ended error) (_ casefile.Step, ok bool) {
 	end := verdict.Of(ended)
-	if end == nil || end.Deviation != deviation.MissingCommand+"pttl" || t.s.Subject.IsAbout("PTTL") || t.s.Clients.IsQueuing(step.Conn) {
+	if end == nil || end.Deviation != deviation.Missing("PTTL") || t.s.Subject.IsAbout("PTTL") || t.s.Clients.IsQueuing(step.Conn) {
 		return step, false
 	}
 	step.Args, step.Want = slices.Clone(step.Args), slices.Clone(step.Want)

@@ -59,10 +59,19 @@ func (cs *Clients) conn(index int) (*connection, error) {
 		return cs.conns[index], nil
 	}
 	c := cs.conns[index]
-	if c.IsCut() && (c.fragile || c.queuing || c.subscribed) {
+	if c.hasLostState() {
 		return nil, verdict.SkipFor(deviation.ClosesAfterError, "it needs its connection after an error, and the server closes it")
 	}
 	return c, nil
+}
+
+func (c *connection) hasLostState() bool {
+	return c.IsCut() && (c.fragile || c.queuing || c.subscribed)
+}
+
+// isSpoilt reports whether the error that has just come on a connection keeps the case from going on as if it had not.
+func (cs *Clients) isSpoilt(index int) bool {
+	return cs.conns[index].queuing || cs.conns[index].hasLostState()
 }
 
 // Connect opens a connection before its first command.
@@ -121,7 +130,7 @@ func (cs *Clients) Do(index int, args ...string) (resp.Value, error) {
 			}
 		}
 	}
-	if c.IsCut() {
+	if c.IsCut() && !judge.LacksCommand(reply) { // only the first case to need that command sends it
 		cs.judge.Meet(deviation.ClosesAfterError)
 	}
 	c.queuing = name == "MULTI" || c.queuing && name != "EXEC" && name != "DISCARD"
@@ -152,7 +161,7 @@ func (cs *Clients) Info() (serverinfo.Info, error) {
 	}
 	info, err := c.Info(cs.ctx)
 	if judge.IsRejection(err) {
-		return nil, verdict.Skipf("the server does not allow INFO")
+		return nil, cs.Stage.SkipForInfo()
 	}
 	return info, err
 }

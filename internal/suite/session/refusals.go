@@ -43,22 +43,22 @@ func (s *Session) SetupProblem(args []string, reply resp.Value) error {
 
 // missingCommand returns the verdict on a case if the reply says that the server lacks the command.
 func (s *Session) missingCommand(args []string, reply resp.Value) error {
-	command := commands.Lookup(args[0])
-	if command == nil {
+	if commands.Lookup(args[0]) == nil {
 		return nil
 	}
-	d, id := s.Stage().Facts.Deviations, deviation.MissingCommand+strings.ToLower(command.Name)
-	if !judge.LacksCommand(reply) || strings.Contains(strings.ToLower(reply.Text), "subcommand") {
+	name := s.lackable(args)
+	d, id := s.Stage().Facts.Deviations, deviation.Missing(name)
+	if !s.lacks(args, reply) {
 		d.RuleOut(id)
 		return nil
 	}
-	evidence := results.Mismatch{Step: verdict.Clip(judge.ShowCommand(args)), Expected: "a reply to " + command.Name, Got: verdict.Clip(judge.Show(reply))}
+	evidence := results.Mismatch{Step: verdict.Clip(judge.ShowCommand(args)), Expected: "a reply to " + name, Got: verdict.Clip(judge.Show(reply))}
 	d.Found(id, evidence)
 	switch {
-	case judge.IsOftenDisabled(command.Name), s.Subject.HasOwnServers && slices.Contains(copyingCommands, command.Name):
-		return verdict.SkipFor(id, "the server does not allow "+command.Name)
-	case d.IsAccepted(id) || !s.Subject.IsAbout(command.Name):
-		return verdict.SkipFor(id, "the server lacks "+command.Name)
+	case judge.IsOftenDisabled(name), s.Subject.HasOwnServers && slices.Contains(copyingCommands, name):
+		return verdict.SkipFor(id, "the server does not allow "+name)
+	case d.IsAccepted(id) || !s.isAbout(name):
+		return verdict.SkipFor(id, "the server lacks "+name)
 	}
 	return &verdict.Error{Verdict: results.VerdictFail, Mismatch: &evidence, Deviation: id}
 }

@@ -30,8 +30,10 @@ type Subject struct {
 	// IsAbout tells the commands of its rule from its helpers.
 	IsAbout       func(command string) bool
 	HasOwnServers bool
-	// Undisturbed says that the case sees more of a command than its reply and the data: see helperForm.
+	// Undisturbed says that the case sees more of a command than its reply and the data: see likeness.
 	Undisturbed bool
+	// TakesWholeSeconds says that it still tests its rule if a helper's deadline is a little later, and waited for.
+	TakesWholeSeconds bool
 }
 
 // Session is one attempt at one case, with keys that no other attempt has used.
@@ -42,6 +44,8 @@ type Session struct {
 	Measured string // what a check has measured, for the report
 	// Unjudged says that it is played only for what it leaves in the copies.
 	Unjudged bool
+	// Stretched says that a wait was longer than the case had asked: see Stretch.
+	Stretched bool
 
 	Trail Trail
 	// Clients are those of the server that is being talked to.
@@ -52,6 +56,7 @@ type Session struct {
 
 	ctx     context.Context
 	watch   *Watch
+	late    []lateDeadline
 	limited bool   // it has set maxmemory
 	ballast string // the key that keeps the server over a limit that cannot be set
 }
@@ -109,6 +114,17 @@ func (s *Session) Worked(args []string, reply resp.Value) error {
 // Each is Pipeline for commands that have to work.
 func (s *Session) Each(conn int, keys []string, command func(key string) []string) ([]resp.Value, error) {
 	replies, err := s.Clients.Pipeline(conn, keys, command)
+	for i, reply := range replies {
+		if reply.Err() == nil || !s.lacks(command(keys[i]), reply) {
+			continue
+		}
+		if replies[i], err = s.Do(conn, command(keys[i])...); err != nil {
+			return nil, err
+		}
+		if replies[i].Err() != nil {
+			break
+		}
+	}
 	if i := slices.IndexFunc(replies, func(reply resp.Value) bool { return reply.Err() != nil }); i >= 0 {
 		err = s.Worked(command(keys[i]), replies[i])
 	}

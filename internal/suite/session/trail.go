@@ -43,12 +43,17 @@ func (t *Trail) Record(conn int, args ...string) {
 }
 
 // replaceLast puts what was sent in the place of a command, if that was the last to be recorded.
-func (t *Trail) replaceLast(conn int, args []string, sent [][]string) {
-	if last := len(t.Lines) - 1; last >= 0 && strings.HasSuffix(t.Lines[last], judge.ShowCommand(args)) {
-		t.Lines = t.Lines[:last]
-		for _, command := range sent {
-			t.Record(conn, command...)
-		}
+func (t *Trail) replaceLast(conn int, args []string, sent [][]string, remark string) {
+	last := len(t.Lines) - 1
+	if last < 0 || !strings.HasSuffix(t.Lines[last], judge.ShowCommand(args)) {
+		return
+	}
+	t.Lines = t.Lines[:last]
+	if remark != "" {
+		t.Remark("%s", remark)
+	}
+	for _, command := range sent {
+		t.Record(conn, command...)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
@@ -35,7 +36,7 @@ func (st *Stage) probeDeviations(ctx context.Context) error {
 	}
 	defer c.Close()
 	p := &prober{target: st.Target, facts: st.Facts, ctx: ctx, conn: c, key: st.Facts.Prefix + "deviation"}
-	for _, probe := range []func(){p.rounding, p.errors, p.statuses, p.nulls, p.dbSize, p.databases} {
+	for _, probe := range []func(){p.setOptions, p.rounding, p.errors, p.statuses, p.nulls, p.dbSize, p.databases} {
 		p.lines = nil
 		probe()
 		p.do("DEL", p.key)
@@ -65,6 +66,23 @@ func (p *prober) conclude(id string, differs bool, expected string, reply resp.V
 
 func (p *prober) mismatch(expected string, reply resp.Value) results.Mismatch {
 	return results.Mismatch{Step: p.lines[len(p.lines)-1], Expected: expected, Got: verdict.Clip(casefile.Exactly(reply).String()), Commands: slices.Clone(p.lines)}
+}
+
+// setOptions finds a server that takes a plain SET, and refuses one of its options.
+func (p *prober) setOptions() {
+	if plain, _ := p.do("SET", p.key, "v"); plain.Err() != nil {
+		return
+	}
+	later := time.Now().Add(24 * time.Hour)
+	for _, option := range [][]string{
+		{"EX", "100000"}, {"PX", "100000"}, {"EXAT", strconv.FormatInt(later.Unix(), 10)}, {"PXAT", strconv.FormatInt(later.UnixMilli(), 10)},
+		{"KEEPTTL"}, {"GET"}, {"NX"}, {"XX"},
+	} {
+		p.lines = nil
+		if reply, telling := p.do(append([]string{"SET", p.key, "v"}, option...)...); telling || judge.LacksCommand(reply) {
+			p.conclude(deviation.Missing("SET "+option[0]), reply.Err() != nil, "anything but an error", reply)
+		}
+	}
 }
 
 func (p *prober) errors() {

@@ -85,7 +85,7 @@ func (p *prober) rounding() {
 	if len(rules) > 0 && rules[0] != toNearest {
 		p.facts.Deviations.Found(rules[0], *probe.evidence)
 	}
-	for _, id := range []string{deviation.TTLTruncates, deviation.TTLRoundsUp, deviation.TTLWholeSeconds} {
+	for _, id := range deviation.Roundings {
 		if !slices.Contains(rules, id) {
 			p.facts.Deviations.RuleOut(id)
 		}

@@ -73,6 +73,9 @@ func (st *Stage) Survey(ctx context.Context, asked Questions) error {
 		facts.Prefix += "{c}" // one slot, so that a command may name several keys
 	}
 	facts.AnswersInOrder = slices.Contains([]string{"redis", "valkey", "evictbench"}, t.Describe().Server)
+	if err := t.Keys.FindWayToEmpty(ctx); err != nil {
+		return err
+	}
 	key := facts.Prefix + "probe"
 	c, err := st.writeProbe(ctx, key)
 	if err != nil {

@@ -2,7 +2,6 @@ package keyspace
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -14,7 +13,7 @@ import (
 // flush empties a server that the run has started, with whatever it has for that.
 func (k *Own) flush(ctx context.Context, c *wire.Conn) error {
 	refusal := firstThatWorks(ctx, c, []string{"FLUSHALL", "SYNC"}, []string{"FLUSHALL"})
-	if !resp.IsServerError(refusal) || isPassing(refusal) {
+	if !resp.IsServerError(refusal) || resp.ErrorClass(refusal) == "READONLY" { // a replica takes no other way either
 		return refusal
 	}
 	info, err := c.Info(ctx, "keyspace")
@@ -22,7 +21,7 @@ func (k *Own) flush(ctx context.Context, c *wire.Conn) error {
 		return err
 	}
 	databases := append(slices.Collect(maps.Keys(info.Keyspace())), k.DB)
-	for db := range usualDatabases { // INFO may not tell
+	for db := range UsualDatabases { // INFO may not tell
 		databases = append(databases, db)
 	}
 	slices.Sort(databases)
@@ -30,21 +29,15 @@ func (k *Own) flush(ctx context.Context, c *wire.Conn) error {
 		if err := firstThatWorks(ctx, c, []string{"FLUSHDB", "SYNC"}, []string{"FLUSHDB"}); !resp.IsServerError(err) {
 			return err
 		}
-		return k.everyKey(ctx, c, func(keys []string) (bool, error) {
+		return k.list(ctx, c, "*", func(keys []string) (bool, error) {
 			_, err := k.delete(ctx, c, keys)
 			return true, err
 		})
 	})
 	if resp.IsServerError(err) {
-		return fmt.Errorf("the server cannot be emptied, by FLUSHALL, FLUSHDB, SCAN or KEYS: %w", refusal)
+		return refusal
 	}
 	return err
-}
-
-// isPassing tells a refusal for the server's state, such as LOADING, from one of the command.
-func isPassing(refusal error) bool {
-	class := resp.ErrorClass(refusal)
-	return resp.IsErrorCode([]byte(class)) && class != "ERR" && class != "NOPERM"
 }
 
 func firstThatWorks(ctx context.Context, c *wire.Conn, forms ...[]string) (err error) {
@@ -56,13 +49,36 @@ func firstThatWorks(ctx context.Context, c *wire.Conn, forms ...[]string) (err e
 	return err
 }
 
-// everyKey is a scan for all keys. Without SCAN it sends KEYS, but only to a server that the run has started, which that cannot hold up.
-func (k *Own) everyKey(ctx context.Context, c *wire.Conn, visit func([]string) (bool, error)) error {
-	refusal := scan(ctx, c, "*", visit)
-	if !resp.IsServerError(refusal) || !k.Rules.Disposable || k.Proxy.Seen() {
+// FindWayToEmpty is for a server that the run has started, before it has any key. If
+// that can neither list nor flush its keys, their names are kept, as on any other server.
+func (k *Own) FindWayToEmpty(ctx context.Context) error {
+	if !k.Rules.Disposable || k.wayKnown.Swap(true) {
+		return nil
+	}
+	return k.Deployment.OnNode(ctx, "", func(c *wire.Conn) error {
+		err := k.list(ctx, c, k.Prefix+"*", func([]string) (bool, error) { return false, nil })
+		if resp.IsServerError(err) {
+			err = k.flush(ctx, c)
+		}
+		if resp.IsServerError(err) {
+			k.byName.Store(true)
+			return nil
+		}
+		return err
+	})
+}
+
+// AreFlushed reports whether Clear needs no names.
+func (k *Own) AreFlushed() bool { return k.Rules.Disposable && !k.byName.Load() }
+
+// list is scan for any server. Without SCAN it sends KEYS, but only to a server that is
+// said to be the run's alone: that command holds up a server with many keys.
+func (k *Own) list(ctx context.Context, c *wire.Conn, pattern string, visit func([]string) (bool, error)) error {
+	refusal := scan(ctx, c, pattern, visit)
+	if !resp.IsServerError(refusal) || !k.SaidDedicated || k.Proxy.Seen() || resp.ErrorClass(refusal) == "NOPERM" {
 		return refusal
 	}
-	reply, err := c.Call(ctx, "KEYS", "*")
+	reply, err := c.Call(ctx, "KEYS", pattern)
 	if resp.IsServerError(err) {
 		return refusal
 	} else if err != nil {

@@ -28,10 +28,14 @@ type Own struct {
 	Deployment *topology.Deployment
 	Proxy      *wire.Proxy
 	Rules      *safety.Rules
+	// SaidDedicated is the user's word, which Rules take only once the server has shown that it holds no keys.
+	SaidDedicated bool
 
 	footprint   footprint
 	serial      atomic.Int64
 	spreadKnown atomic.Bool
+	wayKnown    atomic.Bool
+	byName      atomic.Bool // see FindWayToEmpty
 	scanAsked   sync.Once
 	scanRefused bool
 }
@@ -42,7 +46,7 @@ func (k *Own) Serial() int64 { return k.serial.Add(1) }
 
 // Note takes the names from a command that is about to be sent.
 func (k *Own) Note(ctx context.Context, command string, args []string) {
-	if k.footprint.note(k.Prefix, command, args, k.Proxy.Seen()) {
+	if k.footprint.note(k.Prefix, command, args, k.Proxy.Seen() || k.byName.Load()) {
 		k.Deployment.KeepSpares(ctx)
 	}
 }
@@ -61,7 +65,7 @@ func (k *Own) isReplica() bool {
 // Clear deletes the run's keys from every database. On a dedicated target it
 // returns a Refusal if someone else's keys have appeared.
 func (k *Own) Clear(ctx context.Context) error {
-	if k.Rules.Disposable {
+	if k.AreFlushed() {
 		return k.Deployment.OnEveryNode(ctx, func(_ string, c *wire.Conn) error { return k.flush(ctx, c) })
 	}
 	if err := k.Delete(ctx, ctx); err != nil || !k.Rules.Can(safety.UseWholeServer) {

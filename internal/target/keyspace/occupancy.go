@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	usualDatabases = 16
+	// UsualDatabases is how many Redis has by default.
+	UsualDatabases = 16
 	// maxProbedDatabases bounds the search for keys where INFO does not list them.
 	maxProbedDatabases = 256
 )
@@ -33,7 +34,7 @@ func (k *Own) occupiedDatabases(ctx context.Context, c *wire.Conn) ([]int, error
 	// An empty list is not proof: some servers accept INFO and leave the section out.
 	listable, limit := err == nil, maxProbedDatabases
 	if listable {
-		limit = usualDatabases
+		limit = UsualDatabases
 	}
 	// Without DBSIZE, the list is believed if it has its heading, or comes from a server that has just been started.
 	believed := listable && !k.Proxy.Seen() && (strings.Contains(reply.Text, "# Keyspace") || k.Rules.Disposable)
@@ -112,7 +113,7 @@ func (o Others) Find(ctx context.Context) (others Finding, err error) {
 		}
 		err = k.inDatabases(ctx, c, slices.Clone(unproven), func(db int) error {
 			foreign := false
-			err := k.everyKey(ctx, c, func(keys []string) (bool, error) {
+			err := k.list(ctx, c, "*", func(keys []string) (bool, error) {
 				foreign = slices.ContainsFunc(keys, k.isForeign)
 				return !foreign, nil
 			})

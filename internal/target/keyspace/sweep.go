@@ -26,7 +26,7 @@ func (k *Own) sweep(ctx, run context.Context, c *wire.Conn, left leftovers) erro
 			return err
 		}
 		lastFind := time.Now()
-		return scan(ctx, c, k.Prefix+"*", func(found []string) (bool, error) {
+		err := k.list(ctx, c, k.Prefix+"*", func(found []string) (bool, error) {
 			found = slices.DeleteFunc(found, k.isForeign)
 			deleted, err := k.delete(ctx, c, found)
 			if err == nil && k.Deployment.Identity.Cluster && deleted < int64(len(found)) {
@@ -40,7 +40,16 @@ func (k *Own) sweep(ctx, run context.Context, c *wire.Conn, left leftovers) erro
 			}
 			return true, err
 		})
+		if resp.IsServerError(err) && isEmpty(ctx, c) { // there was nothing to search for
+			return nil
+		}
+		return err
 	})
+}
+
+func isEmpty(ctx context.Context, c *wire.Conn) bool {
+	size, err := c.Call(ctx, "DBSIZE")
+	return err == nil && size.Kind == resp.Integer && size.Int == 0
 }
 
 // deleteImported reaches keys that have come to a node ahead of their slot.

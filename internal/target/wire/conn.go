@@ -24,11 +24,12 @@ type Conn struct {
 	replies *resp.Reader
 	out     []byte // a buffer
 
-	owed    []request  // the commands whose replies have not been taken
-	sent    int        // how many of the first of those need no more sending
-	setup   [][]string // see noteSetup
-	erred   bool       // the last thing read was an error reply
-	isTrial bool       // it is not opened again when the peer hangs up
+	owed         []request  // the commands whose replies have not been taken
+	sent         int        // how many of the first of those need no more sending
+	setup        [][]string // see noteSetup
+	erred        bool       // the last thing read was an error reply
+	isTrial      bool       // it is not opened again when the peer hangs up
+	mustPipeline bool       // to find out whether the server can
 }
 
 // request is a command that was queued.
@@ -64,7 +65,7 @@ func (c *Conn) queue(args ...string) {
 
 // Flush sends the queued commands. To a server that takes one at a time, each goes once the one before it has its reply.
 func (c *Conn) Flush(ctx context.Context) error {
-	for c.sent < len(c.owed) && (c.sent == 0 || !c.dialer.Ways.OneAtATime()) {
+	for c.sent < len(c.owed) && (c.sent == 0 || !c.goesOneAtATime()) {
 		if c.IsCut() {
 			if err := c.reopen(ctx); err != nil {
 				return err
@@ -79,7 +80,7 @@ func (c *Conn) Flush(ctx context.Context) error {
 
 func (c *Conn) write() (err error) {
 	end := len(c.owed)
-	if c.dialer.Ways.OneAtATime() {
+	if c.goesOneAtATime() {
 		end = c.sent + 1
 	}
 	c.out = c.out[:0]

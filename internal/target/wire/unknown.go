@@ -3,10 +3,13 @@ package wire
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
 )
+
+// This file finds out how a server says that it lacks a command, in whatever words.
 
 // unknownError is what a server says to a command that it lacks, if Redis's words are not among those.
 type unknownError struct {
@@ -14,14 +17,14 @@ type unknownError struct {
 	text string
 	// goesOn says that more may follow the text, such as the arguments.
 	goesOn bool
-	// listed is set if the server says the same of other mistakes. It has the names in the server's own table.
-	listed map[string]bool
+	// lacks is set if the server says the same of other mistakes. It takes a name in lower case.
+	lacks func(name string) bool
 }
 
 func (u *unknownError) fits(name string, reply resp.Value) bool {
 	name = strings.ToLower(name)
 	rest, begins := strings.CutPrefix(strings.ToLower(reply.Text), strings.ReplaceAll(u.text, noSuchCommand, name))
-	return reply.Err() != nil && begins && (rest == "" || u.goesOn) && !u.listed[name]
+	return reply.Err() != nil && begins && (rest == "" || u.goesOn) && (u.lacks == nil || u.lacks(name))
 }
 
 // inRedisWords lets a missing command be recognised in the same way on every server.
@@ -35,7 +38,7 @@ func (w *Ways) inRedisWords(args []string, reply resp.Value) resp.Value {
 // learnUnknownError sends two names that cannot exist, and keeps what the replies have in common.
 func (c *Conn) learnUnknownError(ctx context.Context, key string) error {
 	var texts []string
-	for _, args := range [][]string{{noSuchCommand}, {"NORTHISONE", key}} {
+	for _, args := range [][]string{{noSuchCommand}, {"WITHOUTANYDOUBTNONE", key}} {
 		reply, err := c.Do(ctx, args...)
 		if err != nil || reply.Err() == nil {
 			return err
@@ -46,31 +49,59 @@ func (c *Conn) learnUnknownError(ctx context.Context, key string) error {
 		return nil
 	}
 	unknown := &unknownError{text: commonStart(texts[0], texts[1]), goesOn: texts[0] != texts[1]}
-	for _, mistake := range [][]string{{"GET"}, {"SET", key, "v", "PX", "x"}, {"SET", key, "v", "NOSUCHOPTION"}} {
-		reply, err := c.Do(ctx, mistake...)
-		if err != nil {
-			return err
-		}
-		if !unknown.fits(mistake[0], reply) {
-			continue
-		}
-		if unknown.listed, err = c.listedCommands(ctx); !unknown.listed["get"] {
-			return err // nothing tells a missing command from a mistake
-		}
+	// None has too few arguments, on which a young server may crash.
+	confused, err := c.thoseThatGet(ctx, unknown, key+":mistake", "SET key v PX x", "SET key v NOSUCHOPTION", "GET key key")
+	if err == nil && len(confused) > 0 {
+		unknown.lacks, err = c.askWhatItLacks(ctx, unknown, key+":missing")
 	}
-	c.dialer.Ways.unknown.Store(unknown)
-	return nil
+	if err == nil {
+		c.dialer.Ways.unknown.Store(unknown)
+	}
+	return err
 }
 
-func (c *Conn) listedCommands(ctx context.Context) (map[string]bool, error) {
+// plainCalls work on any server that has the command, and write nothing, since their key is missing.
+var plainCalls = []string{
+	"DUMP key", "ECHO key", "EXISTS key", "EXPIRE key 1", "EXPIREAT key 1", "EXPIRETIME key", "GETDEL key", "GETEX key", "HGETALL key",
+	"LLEN key", "MGET key", "PERSIST key", "PEXPIRE key 1", "PEXPIREAT key 1", "PEXPIRETIME key", "PTTL key", "SCARD key", "STRLEN key",
+	"TIME", "TOUCH key", "TTL key", "TYPE key", "UNLINK key", "ZCARD key",
+}
+
+// askWhatItLacks is for a server with one error for everything. Where it has no table of
+// commands, only those that refuse a plain call are known to be missing.
+func (c *Conn) askWhatItLacks(ctx context.Context, unknown *unknownError, key string) (func(name string) bool, error) {
 	table, err := c.Do(ctx, "COMMAND")
 	if err != nil {
 		return nil, fmt.Errorf("asking for its commands: %w", err)
 	}
-	names := map[string]bool{}
+	listed := map[string]bool{}
 	for _, row := range table.Elems {
 		if len(row.Elems) > 0 {
-			names[strings.ToLower(row.Elems[0].Text)] = true
+			listed[strings.ToLower(row.Elems[0].Text)] = true
+		}
+	}
+	if listed["get"] {
+		return func(name string) bool { return !listed[name] }, nil
+	}
+	refused, err := c.thoseThatGet(ctx, unknown, key, plainCalls...)
+	return func(name string) bool { return slices.Contains(refused, name) }, err
+}
+
+// thoseThatGet sends calls, in which "key" stands for the key, and returns the names of those that get the error.
+func (c *Conn) thoseThatGet(ctx context.Context, unknown *unknownError, key string, calls ...string) (names []string, _ error) {
+	for _, call := range calls {
+		args := strings.Fields(call)
+		for i := range args {
+			if args[i] == "key" {
+				args[i] = key
+			}
+		}
+		reply, err := c.Do(ctx, args...)
+		if err != nil {
+			return nil, err
+		}
+		if unknown.fits(args[0], reply) {
+			names = append(names, strings.ToLower(args[0]))
 		}
 	}
 	return names, nil

@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
@@ -15,6 +16,19 @@ type Ways struct {
 	dropsPipelines   atomic.Bool
 	closesAfterError atomic.Bool
 	unknown          atomic.Pointer[unknownError]
+	refusals         sync.Map // by form
+}
+
+// NoteRefusal keeps the reply to a command of so many words that the server lacks.
+func (w *Ways) NoteRefusal(name string, words int, reply resp.Value) {
+	w.refusals.Store(form{name: name, words: words}, reply)
+}
+
+// Refusal returns what NoteRefusal has kept.
+func (w *Ways) Refusal(name string, words int) (reply resp.Value, known bool) {
+	kept, _ := w.refusals.Load(form{name: name, words: words})
+	reply, known = kept.(resp.Value)
+	return reply, known
 }
 
 // DropsPipelines reports whether the server fails to answer each command of a pipeline.
@@ -39,15 +53,12 @@ func (c *Conn) LearnWays(ctx context.Context, key string) error {
 		return err
 	}
 	defer asker.Close()
-	asker.isTrial = false
+	asker.isTrial, asker.warden = false, c.warden
 	return asker.learnUnknownError(ctx, key)
 }
 
 // learnPipelining does not take a server that has stalled once for one that drops commands.
 func (c *Conn) learnPipelining(ctx context.Context, key string) error {
-	if c.dialer.Ways.ClosesAfterError() { // nothing is pipelined in any case
-		return nil
-	}
 	for range 2 {
 		trial, err := c.twin(ctx)
 		if err != nil {
@@ -70,6 +81,7 @@ func (c *Conn) learnPipelining(ctx context.Context, key string) error {
 func (c *Conn) answersPipeline(ctx context.Context, key string) bool {
 	c.queue("PING")
 	c.queue("DEL", key+":pipeline")
+	c.mustPipeline = true
 	first, err := c.Receive(ctx)
 	if err != nil {
 		return false
@@ -81,6 +93,8 @@ func (c *Conn) answersPipeline(ctx context.Context, key string) bool {
 	third, err := c.Receive(ctx)
 	return err == nil && third.String() == first.String()
 }
+
+func (c *Conn) goesOneAtATime() bool { return c.dialer.Ways.OneAtATime() && !c.mustPipeline }
 
 // IsCut reports whether the server has closed the connection after an error. The next command
 // goes on a new one, which has the same login, database and protocol, and no other state.
