@@ -43,6 +43,8 @@ type Conform struct {
 	Deviations []Deviation `json:"deviations,omitempty"`
 	// Eviction is nil in a file of release 1.0.
 	Eviction *Eviction `json:"eviction,omitempty"`
+	// Untried are the commands that name a key and that no case of the area every has judged.
+	Untried []Omission `json:"untried_commands,omitempty"`
 	// Stale lists the entries of the known-failures file that no longer hold.
 	Stale []StaleEntry `json:"stale_known_failures,omitempty"`
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/evictbench/evictbench/internal/lists"
 	"github.com/evictbench/evictbench/internal/redis/release"
 	"github.com/evictbench/evictbench/internal/suite/bugs"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
@@ -31,6 +32,8 @@ import (
 // Config is what to check, and how to judge it.
 type Config struct {
 	Cases []plan.Case
+	// Selects, unless nil, chooses by their ids among the cases of the commands that only the server knows. The caller adds those.
+	Selects func(id string) bool
 	// Profile is the version whose rules are required. See ChooseProfile.
 	Profile release.Version
 	// Strict makes the wording of errors count.
@@ -167,6 +170,17 @@ func playAll(ctx context.Context, pl *play.Player, plans []*plan.Plan, copyOptio
 				return err
 			}
 		}
-		return copycheck.Run(ctx, pl, copiable(pl.Stage.Supply, onTarget), copyOptions)
+		return checkCopies(ctx, pl, copiable(pl.Stage.Supply, plan.AsTranscripts(onTarget)), copyOptions)
 	})
+}
+
+// checkCopies keeps the types of modules from the rewritten AOF, since a module need not be able to write its values as commands.
+func checkCopies(ctx context.Context, pl *play.Player, plans []*plan.Plan, options copycheck.Options) error {
+	_, ofModule := lists.Partition(plans, (*plan.Plan).IsAboutModule)
+	if err := copycheck.Run(ctx, pl, ofModule[false], options); err != nil || pl.Ledger.Stopped() {
+		return err
+	}
+	options.Again = len(ofModule[false]) > 0
+	options.Kinds = lists.Without(options.Kinds, func(kind copies.Kind) bool { return kind == copies.RewrittenAOF })
+	return copycheck.Run(ctx, pl, ofModule[true], options)
 }

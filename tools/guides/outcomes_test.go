@@ -59,6 +59,7 @@ var outcomes = []outcome{
 
 	// The gate
 	{start: "bench conform spawn:redis-server", exit: 1, says: wholeRedis},
+	{start: "bench conform spawn:redis-server --run '^every/expired/'", says: `│ passed +│ +[1-9]\d\d.*Commands that could not be tried`},
 	{start: "bench conform spawn:redis-server --run hash-field/hpersist", exit: 1, says: `FAIL hash-field/hpersist`, swapped: &outcome{says: `│ passed +│ +[1-9]`}},
 	{start: "bench conform 127.0.0.1:7000 --cases ./my-cases", before: ownCase, says: `│ passed +│ +1 │`},
 	{start: `bench conform "spawn:./my-server --port {port} --dir {dir}"`, exit: 1, says: finishedSuite + `.*FAIL keeps/smove-onto-itself`},

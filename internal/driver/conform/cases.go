@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	casetext "github.com/evictbench/evictbench/conformance/cases"
 	"github.com/evictbench/evictbench/internal/suite/checks"
 	"github.com/evictbench/evictbench/internal/suite/copies"
+	"github.com/evictbench/evictbench/internal/suite/every"
 	"github.com/evictbench/evictbench/internal/suite/plan"
 )
 
@@ -20,7 +22,7 @@ func Builtin() []plan.Case {
 	for i := range cases {
 		cases[i].Trusted = true
 	}
-	return append(cases, checks.All()...)
+	return slices.Concat(cases, checks.All(), every.Cases())
 }
 
 // load reads a user's cases from files, and from the folders that hold them.
@@ -65,7 +67,7 @@ func selectCases(cases []plan.Case, run, skip []string) ([]plan.Case, error) {
 		return nil, err
 	}
 	selected := slices.DeleteFunc(slices.Clone(cases), func(c plan.Case) bool { return unwanted[c.ID] || len(run) > 0 && !wanted[c.ID] })
-	if len(selected) == 0 {
+	if len(selected) == 0 && (len(wanted) > 0 || len(run) == 0) {
 		return nil, fmt.Errorf("no case is left after skipping %q", skip)
 	}
 	return selected, nil
@@ -86,11 +88,24 @@ func matching(cases []plan.Case, patterns []string) (map[string]bool, error) {
 				ids[c.ID], found = true, true
 			}
 		}
-		if !found {
+		if !found && !mayNameUnknownCommand(cases, text) {
 			return nil, fmt.Errorf("no case's id matches the regular expression %q: bench conform --list shows them", text)
 		}
 	}
 	return ids, nil
+}
+
+// mayNameUnknownCommand reports whether a pattern may be for a case that only a server can tell.
+func mayNameUnknownCommand(cases []plan.Case, pattern string) bool {
+	return strings.Contains(pattern, every.Area) && slices.ContainsFunc(cases, func(c plan.Case) bool { return c.Command != "" })
+}
+
+// selector is selectCases for such a case. The patterns have been checked.
+func selector(run, skip []string) func(id string) bool {
+	return func(id string) bool {
+		matches := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(id) }
+		return (len(run) == 0 || slices.ContainsFunc(run, matches)) && !slices.ContainsFunc(skip, matches)
+	}
 }
 
 // chooseCopies leaves out each kind of copy whose own case is skipped. The patterns have been checked.

@@ -39,7 +39,8 @@ func writeKnown(t *testing.T, server *target.Target, config suite.Config) string
 func TestKvrocksHasFewCausesWithItsRealBugsFirstAndThenStaysGreen(t *testing.T) {
 	t.Parallel()
 	server := spawn(t, testenv.Kvrocks, "--port", "{port}", "--bind", "127.0.0.1", "--dir", "{dir}")
-	config := suite.Config{Cases: slices.DeleteFunc(slices.Clone(allCases), plan.Case.NeedsSpawn), FailOnSkip: true, Seed: 1}
+	startsServers := func(c plan.Case) bool { return c.NeedsSpawn() || strings.HasPrefix(c.ID, "every/replica/") }
+	config := suite.Config{Cases: slices.DeleteFunc(slices.Clone(allCases), startsServers), FailOnSkip: true, Seed: 1}
 	run := check(t, server, config)
 	var grouped []string
 	for _, cause := range run.Causes {

@@ -101,7 +101,7 @@ func TestCasesThatWouldNotFitAreRefusedBeforeTheyEvict(t *testing.T) {
 // The server is the judge of the count: with the least room that is accepted, it evicts nothing.
 func TestTheSuiteFitsInTheLeastRoomThatItAccepts(t *testing.T) {
 	t.Parallel()
-	const step, most = 250_000, 10 << 20
+	const step, most = 250_000, 12 << 20
 	server, room := cache(t, 2<<20), int64(2<<20)
 	for isRefused(t, server, allCases) {
 		room += step

@@ -46,6 +46,9 @@ func (o Options) Config() (suite.Config, error) {
 	if config.Cases, err = selectCases(all, o.Run, o.Skip); err != nil {
 		return suite.Config{}, err
 	}
+	if o.WithBuiltin || len(o.Paths) == 0 {
+		config.Selects = selector(o.Run, o.Skip)
+	}
 	config.Copies = chooseCopies(all, o.Skip)
 	if config.Given, err = supply.ParseGiven(o.Maxmemory, o.Policy); err != nil {
 		return suite.Config{}, err

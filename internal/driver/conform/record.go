@@ -15,7 +15,7 @@ import (
 // RunAndRecord is Run, made to find all that can fail. It writes that to a known-failures file, and judges the run by it.
 func RunAndRecord(ctx context.Context, t *target.Target, config suite.Config, path string) (results.Run, error) {
 	config.Thorough, config.Deviations = true, &deviation.Set{AcceptAll: true}
-	run, err := Run(ctx, t, config)
+	run, err := runAndAmend(ctx, t, &config)
 	if err == nil {
 		err = config.Known.Update(path, run.Conform, rareBugs(run.Target))
 	}

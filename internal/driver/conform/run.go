@@ -18,7 +18,12 @@ import (
 // Run runs the cases, puts the target's settings back, and deletes its keys. With
 // no profile, it takes the one that the server claims. With an error, it still
 // returns the cases that were finished.
-func Run(ctx context.Context, t *target.Target, config suite.Config) (run results.Run, err error) {
+func Run(ctx context.Context, t *target.Target, config suite.Config) (results.Run, error) {
+	return runAndAmend(ctx, t, &config)
+}
+
+// runAndAmend leaves in config what the server has added to it.
+func runAndAmend(ctx context.Context, t *target.Target, config *suite.Config) (run results.Run, err error) {
 	run = results.NewRun(results.KindConform, t.Describe(), config.Seed)
 	config.Profile, run.Warnings = suite.ChooseProfile(t, config.Profile)
 	config.Warn = func(text string) {
@@ -26,7 +31,7 @@ func Run(ctx context.Context, t *target.Target, config suite.Config) (run result
 			run.Warnings = append(run.Warnings, text)
 		}
 	}
-	run.Conform, err = runSteadily(ctx, t, config)
+	run.Conform, err = runWithServersCommands(ctx, t, config)
 	run.Conform.Causes = causes.Of(results.CasesWith(run.Conform, results.VerdictFail), run.Conform.Deviations)
 	if err == nil && !slices.ContainsFunc(run.Conform.Cases, func(c results.Case) bool { return c.Verdict != results.VerdictSkip }) {
 		run.Warnings = append(run.Warnings, "every case was skipped, so nothing was checked")

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/evictbench/evictbench/internal/suite"
+	"github.com/evictbench/evictbench/internal/suite/bugs"
 	"github.com/evictbench/evictbench/internal/target/targettest"
 	"github.com/evictbench/evictbench/internal/testenv"
 	"github.com/evictbench/evictbench/results"
@@ -20,7 +21,11 @@ func TestASharedServerSeesOnlyTheRunsOwnKeys(t *testing.T) {
 	options := shared
 	options.Prefix = "gate:"
 	run := check(t, targettest.Open(t, "redis://gate:pw@"+server.Addr(), options), suite.Config{Cases: allCases})
-	knownBug := func(c results.Case) bool { return c.ID == "malformed/restore/overflow" }
+	list, _ := bugs.Of("redis", server.Describe().Version)
+	knownBug := func(c results.Case) bool {
+		_, listed := list.Entry(c.ID)
+		return listed
+	}
 	wantNoFailure(t, &results.Conform{Cases: slices.DeleteFunc(slices.Clone(run.Cases), knownBug)}, 750)
 	for _, c := range run.Cases {
 		if c.Verdict == results.VerdictSkip && !c.BeyondProfile {

@@ -3,8 +3,11 @@
 package calls
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/evictbench/evictbench/internal/redis/commands"
 )
 
 // OtherDB is the word that stands for a second database.
@@ -22,6 +25,7 @@ type Call struct {
 	// Grows says that it stores more than was there.
 	Grows bool
 	// CountsDead says that its reply may count a field that has expired and is not yet reclaimed.
+	// If it is not about a hash, it may count such a key.
 	CountsDead bool
 	// MayFail says that an error is a right reply too, under some policy.
 	MayFail bool
@@ -57,6 +61,13 @@ func (c Call) With(names []string) []string {
 	return words
 }
 
+// Holding returns the call with another value in one of its keys.
+func (c Call) Holding(key int, v Value) Call {
+	c.Keys = slices.Clone(c.Keys)
+	c.Keys[key].Value = v
+	return c
+}
+
 // Prepare returns the requests that come before the call, and those that give its keys their values.
 func (c Call) Prepare(names []string) [][]string {
 	requests := slices.Clone(c.Before)
@@ -86,6 +97,23 @@ func (v Value) Make(key string) (requests [][]string) {
 // IsMissing reports whether it is the zero value.
 func (v Value) IsMissing() bool { return v.steps == nil }
 
+// IsString reports whether it is the plain string.
+func (v Value) IsString() bool { return v.Name == "string" }
+
+// Reader returns the request that reads a key which holds the value, or nil if there is no telling.
+func (v Value) Reader(key string) []string {
+	if v.IsMissing() {
+		return nil
+	}
+	group := commands.Lookup(v.steps[0][0])
+	if group == nil {
+		return nil
+	}
+	kind := map[string]string{"sorted-set": "zset", "geo": "zset", "hyperloglog": "string", "bitmap": "string", "vector-set": "vectorset", "json": "ReJSON-RL"}[group.Group]
+	words, _ := Reader(cmp.Or(kind, group.Group), key)
+	return words
+}
+
 // IsHash reports whether it is a hash, which has the fields DoomedField and OtherField.
 func (v Value) IsHash() bool { return v.Name == "hash" }
 
@@ -104,6 +132,14 @@ func naming(words []string, key string) []string {
 // AnyValue is the one that every server can hold.
 func AnyValue() Value { return table().values[0] }
 
+// OtherThan returns a value of another type.
+func OtherThan(v Value) Value {
+	if v.IsString() {
+		return table().values[slices.IndexFunc(table().values, Value.IsHash)]
+	}
+	return AnyValue()
+}
+
 // Values returns those of the table.
 func Values() []Value { return slices.Clone(table().values) }
 
@@ -118,6 +154,11 @@ func All() []Call { return slices.Clone(table().calls) }
 
 // LeftOut returns why the table has no call of a command that names a key, or nothing.
 func LeftOut(command string) string { return table().leftOut[command] }
+
+// Slug writes a command's name as a part of an id.
+func Slug(command string) string { return strings.ToLower(separators.Replace(command)) }
+
+var separators = strings.NewReplacer("|", "-", "_", "-", ".", "-")
 
 // Shown writes a command's name as it is typed.
 func Shown(command string) string { return strings.ReplaceAll(command, "|", " ") }

@@ -52,6 +52,9 @@ func (u Unknown) unsafe() (reason string) {
 	return ""
 }
 
+// MayTakeHash goes by the server's category, or else by the first letter.
+func (u Unknown) MayTakeHash() bool { return u.Has("@hash") || strings.HasPrefix(u.Name, "H") }
+
 func namesSomethingFar(arguments resp.Value) bool {
 	return slices.ContainsFunc(arguments.Elems, func(argument resp.Value) bool {
 		return farArgument.MatchString(strings.ReplaceAll(field(argument, "name").Text, "_", "-")) || namesSomethingFar(field(argument, "arguments"))
@@ -89,9 +92,8 @@ func fill(l commands.Listed, shape []string, filler [2]string) Call {
 
 // holding returns the call with the value in each of its keys.
 func (c Call) holding(v Value) Call {
-	c.Keys = slices.Clone(c.Keys)
 	for i := range c.Keys {
-		c.Keys[i].Value = v
+		c = c.Holding(i, v)
 	}
 	return c
 }

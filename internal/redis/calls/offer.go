@@ -39,6 +39,10 @@ func ReadMenu(ask Ask, mayGuess bool) (m Menu, err error) {
 		return m, err
 	}
 	m.listing = commands.ReadListing(reply)
+	slugs := map[string]bool{}
+	for _, name := range Commands() {
+		slugs[Slug(name)] = true
+	}
 	for _, name := range slices.Sorted(maps.Keys(m.listing)) {
 		u := Unknown{Listed: m.listing[name]}
 		if !u.NamesKey() || len(Of(name)) > 0 {
@@ -49,6 +53,8 @@ func ReadMenu(ask Ask, mayGuess bool) (m Menu, err error) {
 		case reason != "":
 		case !mayGuess:
 			reason = "bench does not know it, and guesses at its arguments only on a dedicated server"
+		case slugs[Slug(name)]:
+			reason = "its name is too like another's"
 		case len(m.Unknown) == MostUnknown:
 			reason = fmt.Sprintf("the server has over %d commands that bench does not know", MostUnknown)
 		default:
@@ -61,7 +67,7 @@ func ReadMenu(ask Ask, mayGuess bool) (m Menu, err error) {
 			reason = u.unsafe()
 		}
 		if reason == "" {
-			m.Unknown = append(m.Unknown, u)
+			m.Unknown, slugs[Slug(name)] = append(m.Unknown, u), true
 		} else {
 			m.LeftOut = append(m.LeftOut, Omission{name, reason})
 		}
@@ -75,8 +81,8 @@ func (m Menu) Lists(command string) bool {
 	return m.listing[command].Name != "" || m.listing[parent].Name != "" && !m.listing[parent].HasSubcommands
 }
 
-// Lacks is false for a server with no table, or with one that lacks so much that it cannot be whole.
-func (m Menu) Lacks(command string) bool {
+// lacks is false for a server with no table, or with one that lacks so much that it cannot be whole.
+func (m Menu) lacks(command string) bool {
 	return m.Lists("GET") && m.Lists("DEL") && !m.Lists(command)
 }
 
@@ -107,14 +113,16 @@ func For(s Scratch, mayGuess bool, avoid ...string) (offer Offer, err error) {
 		}
 	}
 	for _, command := range Commands() {
-		if menu.Lacks(command) || slices.Contains(avoid, command) {
+		if slices.Contains(avoid, command) {
 			continue
 		}
 		taken, refusal, err := s.Taken(Of(command))
 		if err != nil {
 			return offer, err
 		}
-		add(command, taken, refusal)
+		if len(taken) > 0 || !menu.lacks(command) { // a server's table may be a copy of another's, so it is asked all the same
+			add(command, taken, refusal)
+		}
 	}
 	for _, u := range menu.Unknown {
 		taken, refusal, err := s.Guess(u, menu.Unknown)
@@ -147,6 +155,8 @@ type Scratch struct {
 	Prefix string
 	// OtherDB is the number of a second database, or empty. MOVE leaves its key there.
 	OtherDB string
+	// Begin, unless nil, is told before each trial.
+	Begin func()
 }
 
 // Names returns a name for each key of a call.
@@ -179,9 +189,16 @@ func (s Scratch) Taken(all []Call) (taken []Call, refusal string, err error) {
 	return taken, refusal, nil
 }
 
+func (s Scratch) begin(c Call) (names []string) {
+	if s.Begin != nil {
+		s.Begin()
+	}
+	return s.Names(c)
+}
+
 // try makes the call's keys, sends it, and deletes them.
 func (s Scratch) try(c Call) (reply resp.Value, refusal string, err error) {
-	names := s.Names(c)
+	names := s.begin(c)
 	requests := append(c.Prepare(names), c.With(names))
 	for i, words := range requests {
 		if reply, err = s.Ask(words...); err != nil {

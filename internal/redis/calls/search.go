@@ -79,7 +79,7 @@ func (s Scratch) makesKey(c Call) (bool, error) {
 	if len(c.Keys) != 1 {
 		return false, nil
 	}
-	names := s.Names(c)
+	names := s.begin(c)
 	reply, err := s.Ask(c.With(names)...)
 	if err != nil {
 		return false, &Unanswered{c.Command, [][]string{c.With(names)}, err}

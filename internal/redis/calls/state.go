@@ -84,5 +84,14 @@ func (s State) Differs(other State) int {
 	return -1
 }
 
+// Loosened returns the state, to be compared with one whose values may differ by chance.
+func (s State) Loosened() State {
+	loose := slices.Clone(s)
+	for i := 1; i < len(loose); i++ { // the first is its type
+		loose[i].Likeness = ByChance
+	}
+	return loose
+}
+
 // IsMissing reports whether the key was not there.
 func (s State) IsMissing() bool { return len(s) == 1 && strings.EqualFold(s[0].Reply.Text, "none") }

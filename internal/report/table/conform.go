@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/evictbench/evictbench/internal/lists"
@@ -51,6 +52,7 @@ func conformDetails(c *results.Conform) []document.Block {
 		document.Block{Title: "Stale known failures, which fail the run", Text: lists.Map(c.Stale, func(s results.StaleEntry) string { return s.Entry + ": " + s.Reason })},
 		document.Block{Title: "Inconclusive", Text: byReason(results.CasesWith(c, results.VerdictInconclusive))},
 		document.Block{Title: skipped, Text: byReason(results.CasesWith(c, results.VerdictSkip))},
+		document.Block{Title: "Commands that could not be tried", Text: untried(c.Untried)},
 		document.Block{Title: "Measured under the server's fixed policy", Text: measuredEviction(c)},
 		document.Block{Title: "Where servers differ, this server's behaviour", Text: variants},
 	)...)
@@ -71,6 +73,22 @@ func failureBlocks(c *results.Conform) []document.Block {
 func failureBlock(k results.Case) document.Block {
 	text, commands := results.Transcript(k)
 	return document.Block{Title: "FAIL " + k.ID, Text: text, Code: commands}
+}
+
+// untried gives a line for each reason. The result file has them all.
+func untried(commands []results.Omission) []string {
+	const named, mostLines = 8, 12
+	reasons, alike := lists.Partition(commands, func(o results.Omission) string { return o.Reason })
+	slices.SortStableFunc(reasons, func(a, b string) int { return len(alike[b]) - len(alike[a]) })
+	names := func(reason string) []string {
+		return lists.Map(alike[reason], func(o results.Omission) string { return o.Feature })
+	}
+	shown := min(len(reasons), mostLines)
+	lines := lists.Map(reasons[:shown], func(reason string) string { return lists.Brief(names(reason), named) + ": " + reason })
+	if rest := slices.Concat(lists.Map(reasons[shown:], names)...); len(rest) > 0 {
+		lines = append(lines, lists.Brief(rest, named)+": for other reasons")
+	}
+	return lines
 }
 
 // byReason gives a line for each reason, with the cases that have it.

@@ -62,9 +62,12 @@ func diagnose(c results.Case, deviations []results.Deviation) failure {
 	asked := commandOf(m.Step)
 	blamed := func(s symptom, command string) failure { return failure{c, s, command} }
 	deviation := slices.IndexFunc(deviations, func(d results.Deviation) bool { return d.ID == c.Deviation })
+	ofEvery, subject, isOfEvery := ofEveryCommand(c)
 	switch {
 	case lostServer.MatchString(m.Got):
-		return blamed(symptom{gravity: results.GravityCrash, text: "The server crashes, hangs or hangs up", apart: 12}, cmp.Or(asked, lastWrite(m)))
+		return blamed(symptom{gravity: results.GravityCrash, text: "The server crashes, hangs or hangs up", apart: 12}, cmp.Or(asked, subject, lastWrite(m)))
+	case isOfEvery && c.Deviation == "":
+		return blamed(ofEvery, subject)
 	case c.NotImplemented && c.Deviation != "":
 		return blamed(noCommand, asked)
 	case c.NotImplemented:
@@ -101,9 +104,11 @@ func showsTheKey(s symptom, m *results.Mismatch) bool {
 	return slices.Contains([]symptom{stillServed, staysWithTTL, wrongReply, takesInvalid}, s)
 }
 
+func isOfCopy(c results.Case) bool { return strings.Contains(c.Rule, " holds what ") }
+
 // ofWholeServer is for a step that is no command: a copy that differs, or a measurement.
 func ofWholeServer(c results.Case) symptom {
-	if strings.Contains(c.Rule, " holds what ") || slices.Contains([]string{"replica", "restart", "cluster"}, results.Area(c)) {
+	if isOfCopy(c) || slices.Contains([]string{"replica", "restart", "cluster"}, results.Area(c)) {
 		return symptom{gravity: results.GravityData, rank: 1, text: "A replica or a restarted server differs from its original, in the area " + results.Area(c)}
 	}
 	words, _, _ := strings.Cut(elsewhere.ReplaceAllString(c.Mismatch.Step, ""), ",")

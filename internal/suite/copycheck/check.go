@@ -40,6 +40,8 @@ type Options struct {
 	Kinds []copies.Kind
 	// Unshrunk reports a difference with all of its case's steps.
 	Unshrunk bool
+	// Again says that an earlier check has told what holds for each kind as a whole.
+	Again bool
 }
 
 type check struct {
@@ -75,7 +77,9 @@ func Run(ctx context.Context, pl *play.Player, plans []*plan.Plan, options Optio
 			return err
 		}
 	}
-	c.reportKinds(plans)
+	if !options.Again {
+		c.reportKinds(plans)
+	}
 	return nil
 }
 

@@ -57,7 +57,7 @@ func (l *Ledger) Expect(p *plan.Plan) { l.totalWork += weight(p) }
 
 // weight is roughly how long a case takes, for the progress bar.
 func weight(p *plan.Plan) int {
-	if p.Check != nil {
+	if p.Measures() {
 		return 100
 	}
 	return 1

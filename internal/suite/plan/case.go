@@ -22,6 +22,10 @@ type Case struct {
 	Demand supply.Demand
 	// Check is nil for a transcript.
 	Check func(*session.Session) error
+	// Command is the one that a quick check is about. Its Steps are not played: they outline what it sends, and so tell what it needs.
+	Command string
+	// Replay, unless nil, returns what a check has done to the data, for the copies.
+	Replay func() []casefile.Step
 }
 
 // ReadPath reads a file of cases, or a folder of them.
@@ -100,6 +104,9 @@ func (c Case) Requirement() string { return "required from " + strings.Join(c.Ve
 func NewCheck(id, rule string, check func(*session.Session) error) Case {
 	return Case{Case: casefile.Case{ID: id, Rule: rule, Dedicated: true}, Trusted: true, Check: check}
 }
+
+// Measures reports whether it is a check that writes much, and notes only some of its commands.
+func (c Case) Measures() bool { return c.Check != nil && c.Command == "" }
 
 // NeedsSpawn reports whether the case starts servers of its own, like a spawn: target.
 func (c Case) NeedsSpawn() bool { return c.Servers != nil }

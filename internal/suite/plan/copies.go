@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evictbench/evictbench/internal/redis/commands"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
 	"github.com/evictbench/evictbench/internal/suite/copies"
 )
@@ -29,6 +30,27 @@ var (
 	// copySettings start the names of the settings that do the same.
 	copySettings = []string{"append", "aof-", "repl", "min-replicas", "dbfilename", "dir", "requirepass"}
 )
+
+// AsTranscripts replaces each check that can be replayed by its steps, once it has run.
+func AsTranscripts(plans []*Plan) []*Plan {
+	plans = slices.Clone(plans)
+	for i, p := range plans {
+		if p.Replay == nil {
+			continue
+		}
+		c := p.Case
+		if c.Check, c.Steps = nil, p.Replay(); c.Steps != nil {
+			plans[i] = New(p.Index, c)
+		}
+	}
+	return plans
+}
+
+// IsAboutModule reports whether the case is about a command that is not built into Redis or Valkey.
+func (p *Plan) IsAboutModule() bool {
+	row := commands.Lookup(p.Command)
+	return p.Command != "" && (row == nil || row.Is(commands.Module))
+}
 
 // Replayable reports whether a case's copies can be checked.
 func (p *Plan) Replayable() bool {

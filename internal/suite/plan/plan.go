@@ -119,7 +119,7 @@ func (p *Plan) IsAbout(command string) bool {
 // SeesSideEffects reports whether the case could tell a command from others that leave the same data:
 // by events, counts, uses of a key, a refusal over the limit, or what a copy is sent.
 func (p *Plan) SeesSideEffects() bool {
-	return p.Check != nil || p.NeedsSpawn() || p.watches || p.ReachesLimit() || slices.ContainsFunc(p.Steps, func(step casefile.Step) bool {
+	return p.Measures() || p.NeedsSpawn() || p.watches || p.ReachesLimit() || slices.ContainsFunc(p.Steps, func(step casefile.Step) bool {
 		observes := []casefile.Op{casefile.Listen, casefile.Receive, casefile.Count, casefile.Figure}
 		return slices.Contains(observes, step.Op) || step.Name() == "OBJECT" || step.Name() == "INFO"
 	})

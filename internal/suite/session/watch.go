@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -47,23 +48,32 @@ func (w *Watch) ChooseTurns(ctx context.Context, st *stage.Stage) error {
 }
 
 // inTurn sends a command. One that may wait for another client holds nobody up.
-func (w *Watch) inTurn(ctx context.Context, trail *Trail, c *wire.Conn, args []string) (resp.Value, error) {
-	if commands.Find(args).Is(commands.Blocks) {
-		return c.Do(ctx, args...)
+func (w *Watch) inTurn(ctx context.Context, trail *Trail, c *wire.Conn, args []string) (reply resp.Value, err error) {
+	err = w.during(ctx, trail, [][]string{args}, func() (err error) {
+		reply, err = c.Do(ctx, args...)
+		return err
+	})
+	return reply, err
+}
+
+// during is inTurn for any way to send some commands.
+func (w *Watch) during(ctx context.Context, trail *Trail, requests [][]string, send func() error) error {
+	if slices.ContainsFunc(requests, func(args []string) bool { return commands.Find(args).Is(commands.Blocks) }) {
+		return send()
 	}
 	if w.takeTurns {
 		w.turn.Lock()
 		defer w.turn.Unlock()
 	}
 	if ctx.Err() != nil {
-		return resp.Value{}, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
 	defer trail.NoteSlowness(time.Now())
-	reply, err := c.Do(ctx, args...)
+	err := send()
 	if wire.IsLost(err) { // also where another case noticed first, since its error is the context's cause
 		w.unanswered.CompareAndSwap(nil, trail)
 	}
-	return reply, err
+	return err
 }
 
 // trailError is an error that knows the attempt in which it came.

@@ -38,7 +38,7 @@ func witness(watch *session.Watch, lost error, batch []*plan.Plan) Crash {
 	if trail := watch.Witness(lost); trail != nil {
 		p := batch[slices.IndexFunc(batch, func(p *plan.Plan) bool { return p.Index == trail.Case })]
 		step := lost.Error()
-		if p.Check == nil && len(trail.Lines) > 0 {
+		if !p.Measures() && len(trail.Lines) > 0 {
 			step = trail.LastStep()
 		}
 		return Crash{Plan: p, Mismatch: results.Mismatch{Step: verdict.Clip(step), Commands: trail.Lines}}
