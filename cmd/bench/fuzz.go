@@ -24,10 +24,11 @@ func newFuzzCommand() *cobra.Command {
 		Long: `Compare a server with the reference on random command sequences.
 
 Each mismatch is shrunk to a short case file, which bench conform --cases
-replays. On a spawn: target, each sequence is also checked on a replica and after
-restarts. Any other target needs --dedicated for the memory limit, for keyspace
-events and for inputs that have crashed released servers. It exits 1 on a
-mismatch, and 3 if the run ended early or could not tell.
+replays. Commands that the reference lacks are held against the server's own
+replies. A spawn: target is also restarted, given a replica and failed over. Any
+other needs --dedicated for its own commands, the memory limit, keyspace events
+and inputs that have crashed released servers. It exits 1 on a mismatch, and 3
+if the run ended early or could not tell.
 
 ` + targetHelp,
 		Example: `  bench fuzz spawn:redis-server
@@ -67,6 +68,9 @@ mismatch, and 3 if the run ended early or could not tell.
 			config.Progress = bar.update
 			return fuzz.Run(cmd.Context(), t, config)
 		})
+		if unknown, is := errors.AsType[fuzz.UnknownSkip](err); is {
+			return usageErrorf("--skip: %w", unknown)
+		}
 		if len(runs) > 0 && folder != "" {
 			err = joinErrors(err, fuzz.Save(folder, runs[0].Fuzz.Divergences))
 		}
@@ -81,9 +85,6 @@ func finishFuzzConfig(config *fuzz.Config, profile string) (err error) {
 	}
 	for i, name := range config.Skip {
 		config.Skip[i] = strings.ToUpper(strings.TrimSpace(name))
-		if err := fuzz.CheckCommand(config.Skip[i]); err != nil {
-			return usageErrorf("--skip: %w", err)
-		}
 	}
 	if profile != "" {
 		if config.Profile, err = release.Parse(profile); err != nil {

@@ -53,8 +53,8 @@ func TestEachBugThatIsAvoidedIsOnTheListOfARelease(t *testing.T) {
 // findingOf plays a sequence with all the checks that the target allows, and returns what the fuzzer makes of it.
 func findingOf(t *testing.T, server *target.Target, s sequence) results.Divergence {
 	t.Helper()
-	f := &fuzzer{repertoire: *everything(), target: server, unjudged: map[string]int{}}
-	f.exact, f.lacks = false, map[string]bool{}
+	f := fuzzerOn(server)
+	f.exact = false
 	if err := f.chooseChecks(t.Context()); err != nil {
 		t.Fatal(err)
 	}

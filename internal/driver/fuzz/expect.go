@@ -15,7 +15,9 @@ type testCase struct {
 }
 
 // anyReply takes all but the error of a missing command.
-var anyReply = []casefile.Alternative{{Pattern: casefile.Pattern{Shape: casefile.Any}}, {Pattern: casefile.Pattern{Shape: casefile.Failure}}}
+var anyReply = []casefile.Alternative{{Pattern: casefile.Pattern{Shape: casefile.Any}}, {Pattern: anyError}}
+
+var anyError = casefile.Pattern{Shape: casefile.Failure, Kind: resp.Error}
 
 // expect leaves out each action to which more than one reply is right.
 func (r *repertoire) expect(s sequence) (testCase, error) {
@@ -148,20 +150,20 @@ func isValue(reply resp.Value) bool { return reply.Err() == nil && !reply.Nil }
 func (m *merger) merge(early, late resp.Value) casefile.Pattern {
 	m.differ = m.differ || string(resp.AppendValue(nil, early)) != string(resp.AppendValue(nil, late))
 	want := casefile.Exactly(early)
-	nameKeys(&want)
+	nameKeys(&want, oraclePrefix)
 	if m.inScript && early.Kind == resp.Integer && !fitsLua(early.Int) {
 		return casefile.Pattern{Shape: casefile.Any}
 	}
 	return want
 }
 
-// nameKeys puts variables in place of the oracle's keys.
-func nameKeys(p *casefile.Pattern) {
-	if name, isKey := strings.CutPrefix(p.Text.Text, oraclePrefix); isKey {
+// nameKeys puts variables in place of the keys that start with the prefix.
+func nameKeys(p *casefile.Pattern, prefix string) {
+	if name, isKey := strings.CutPrefix(p.Text.Text, prefix); isKey {
 		p.Text = casefile.Variable(name)
 	}
 	for i := range p.Elems {
-		nameKeys(&p.Elems[i])
+		nameKeys(&p.Elems[i], prefix)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"github.com/evictbench/evictbench/internal/lists"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
 	"github.com/evictbench/evictbench/internal/suite/plan"
 	"github.com/evictbench/evictbench/results"
@@ -42,17 +43,34 @@ func (s sequence) suspect() string {
 			return c.name
 		}
 	}
-	switch {
+	switch upsets := s.upsets(); {
+	case len(upsets) > 0:
+		return string(upsets[len(upsets)-1])
 	case s.hasDirective(casefile.Events):
 		return featureEvents
 	case s.hasDirective(casefile.Config):
 		return featureLimit
+	case commands[0].options() != nil: // a young server lacks some, and the rest of the run needs SET
+		return commands[0].options()[0]
 	}
 	return commands[0].name
 }
 
+// isCrash is true for a hang too.
+func (f failure) isCrash() bool { return f.mismatch.Output != nil || f.mismatch.Expected == aReply }
+
+const aReply = "a reply"
+
+// isAgainstTwin is false for a crash, a wrong count or a copy that differs, which need no twin.
+func (f failure) isAgainstTwin() bool {
+	return f.twinned && !f.isCrash() && f.checks.copies == nil && !f.checks.audit
+}
+
 func (f failure) topic() results.Topic {
-	if f.checks.audit || f.checks.copies != nil || f.mismatch.Output != nil { // lost data, or a crash
+	if f.has(fullMemory) {
+		return results.TopicMemory
+	}
+	if f.twinned || f.checks.audit || f.checks.copies != nil || f.isCrash() { // lost data, or a crash
 		return results.TopicExpiry
 	}
 	if !f.hasWord(longTime, shortTime) && !f.hasDirective(casefile.Config) && !f.hasDirective(casefile.Events) {
@@ -72,7 +90,24 @@ func (f failure) topic() results.Topic {
 
 var notInID = regexp.MustCompile(`[^a-z0-9]+`)
 
-// finding names the case after its steps, so that the files of many runs can share a folder.
+// idOf names a case after its steps, so that the files of many runs can share a folder.
+func idOf(c casefile.Case, suspect string) string {
+	return fmt.Sprintf("fuzz/%s-%08x", notInID.ReplaceAllString(strings.ToLower(suspect), "-"), crc32.ChecksumIEEE([]byte(c.String())))
+}
+
+func twinnedRule(suspect string, upsets []upset) string {
+	switch {
+	case len(upsets) == 0:
+		return fmt.Sprintf("The server lives through a sequence with %s.", suspect)
+	case slices.Contains(upsets, fullMemory):
+		return fmt.Sprintf("Over the limit, %s is refused and changes nothing.", suspect)
+	case slices.Contains(upsets, deadlineWatch):
+		return fmt.Sprintf("%s keeps the deadline of a key that it does not replace.", suspect)
+	}
+	names := lists.Map(upsets, func(u upset) string { return string(u) })
+	return fmt.Sprintf("No reply in a sequence with %s shows %s.", suspect, strings.Join(names, ", or "))
+}
+
 func (f failure) finding() results.Divergence {
 	c, suspect := f.Case, f.suspect()
 	if !f.hasWord(longTime, shortTime) {
@@ -81,13 +116,17 @@ func (f failure) finding() results.Divergence {
 	if f.checks.audit {
 		c.Steps = append(slices.Clip(c.Steps), casefile.Step{Op: casefile.Audit})
 	}
-	c.Dedicated = f.risky() || f.mismatch.Output != nil
-	c.ID = fmt.Sprintf("fuzz/%s-%08x", notInID.ReplaceAllString(strings.ToLower(suspect), "-"), crc32.ChecksumIEEE([]byte(c.String())))
-	c.Rule = fmt.Sprintf("A sequence with %s gets the replies that the reference gives.", suspect)
-	if f.checks.audit {
+	c.Dedicated = f.twinned || f.risky() || f.isCrash()
+	c.ID = idOf(c, suspect)
+	switch {
+	case f.checks.audit:
 		c.Rule = fmt.Sprintf("After a sequence with %s, INFO counts what is there, and what expires goes.", suspect)
-	} else if f.checks.copies != nil {
+	case f.checks.copies != nil:
 		c.Rule = fmt.Sprintf("After a sequence with %s, %v holds what the primary holds.", suspect, f.checks.copies[0])
+	case f.twinned:
+		c.Rule = twinnedRule(suspect, f.upsets())
+	default:
+		c.Rule = fmt.Sprintf("A sequence with %s gets the replies that the reference gives.", suspect)
 	}
 	return results.Divergence{
 		ID: c.ID, Topic: f.topic(), Suspect: suspect, Mismatch: f.mismatch, Case: c.String(), Dedicated: plan.Case{Case: c}.NeedsDedicated(),

@@ -47,6 +47,9 @@ func (r *repertoire) newGenerator(seed, number uint64, tick time.Duration) *gene
 // generate returns the sequence of that number.
 func (r *repertoire) generate(seed, number uint64, tick time.Duration) sequence {
 	g := r.newGenerator(seed, number, tick)
+	if number%twinnedOneIn == twinnedOneIn-1 && r.table.values != nil {
+		return g.twinned()
+	}
 	g.chooseFeatures()
 	actions := g.opening()
 	for ; g.waited <= g.waits && len(g.forms) > 0; g.waited++ {
@@ -56,15 +59,15 @@ func (r *repertoire) generate(seed, number uint64, tick time.Duration) sequence 
 		if g.waited > 0 && g.families&fieldDeadlines != 0 && !g.exact {
 			// Servers differ on when an expired field stops counting, but none may return it.
 			if g.mayCrash && g.oneIn(2) {
-				return sequence{g.tick, append(actions, g.unjudged()...)}
+				return sequence{tick: g.tick, actions: append(actions, g.unjudged()...)}
 			}
-			return sequence{g.tick, append(actions, g.lookAtFields("HMGET <key>")...)}
+			return sequence{tick: g.tick, actions: append(actions, g.lookAtFields("HMGET <key>")...)}
 		}
 		for range 40 / (g.waits + 1) {
 			actions = append(actions, g.next()...)
 		}
 	}
-	return sequence{g.tick, append(actions, g.closing()...)}
+	return sequence{tick: g.tick, actions: append(actions, g.closing()...)}
 }
 
 // unjudged works on fields that have just expired, where only a crash, a count or a copy can be wrong.
@@ -254,5 +257,6 @@ func look(syntax string, name casefile.Word) command {
 }
 
 func (r *repertoire) allows(c command) bool {
-	return !r.lacks[c.name] && !slices.ContainsFunc(c.oddities(), func(oddity string) bool { return r.lacks[oddity] })
+	isLacked := func(feature string) bool { return r.lacks[feature] }
+	return !r.lacks[c.name] && !slices.ContainsFunc(append(c.oddities(), c.options()...), isLacked) && (!r.lacks[featureDates] || !c.hasDate())
 }

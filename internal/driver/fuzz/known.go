@@ -24,6 +24,18 @@ var knownBugs = []knownBug{
 	{"malformed/httl/fields-keyword", "another word in the place of FIELDS", withOddity("HTTL HPTTL HEXPIRETIME HPEXPIRETIME HPERSIST HGETDEL", misspeltWord)},
 	{"malformed/expire/overflow", "EXPIRE and EXPIREAT with a time that overflows", withOddity("EXPIRE EXPIREAT", endlessTime)},
 	{"restore/ttl", "RESTORE with a relative TTL", restoresRelativeTTL},
+	{"hash-field/compact/just-expired/hexpire", "HEXPIRE and its kin on a field that has expired", afterUpset(fieldExpires, setsFieldDeadline)},
+	{"hash-field/compact/just-expired/hsetex-keepttl", "HSETEX KEEPTTL on a field that has expired", afterUpset(fieldExpires, keepsFieldDeadline)},
+}
+
+func afterUpset(u upset, meets func(command) bool) func(command, sequence) bool {
+	return func(c command, upToIt sequence) bool {
+		return meets(c) && upToIt.actions[len(upToIt.actions)-1].upset != u && upToIt.has(u)
+	}
+}
+
+func keepsFieldDeadline(c command) bool {
+	return c.name == "HSETEX" && slices.Contains(c.texts(), "KEEPTTL")
 }
 
 func restoresRelativeTTL(c command, _ sequence) bool {
@@ -49,7 +61,7 @@ func (f *fuzzer) avoidKnownBugs(server results.Target) {
 
 // meetsKnownBug reports whether the action at that place does.
 func (r *repertoire) meetsKnownBug(s sequence, place int) bool {
-	upToIt := sequence{s.tick, s.actions[:place+1]}
+	upToIt := s.with(s.actions[:place+1])
 	return slices.ContainsFunc(r.known, func(bug knownBug) bool {
 		return slices.ContainsFunc(s.actions[place].commands, func(c command) bool { return bug.meets(c, upToIt) })
 	})

@@ -9,13 +9,13 @@ import (
 
 // withoutDropped takes out the actions that a proxy is known not to pass on. One that it is
 // not yet known to drop skips its sequence, which then runs again without it.
-func (f *fuzzer) withoutDropped(s sequence) sequence {
-	if !f.target.Proxy.Seen() {
+func (l *lane) withoutDropped(s sequence) sequence {
+	if !l.target.Proxy.Seen() {
 		return s
 	}
-	asKey := func(variable string) string { return f.target.Prefix() + variable }
+	asKey := func(variable string) string { return l.target.Prefix() + variable }
 	dropped := func(step casefile.Step) bool {
-		return step.Op == casefile.Command && f.target.Proxy.Drops(lists.Map(step.Args, func(w casefile.Word) string { return w.Expand(asKey) })) != ""
+		return step.Op == casefile.Command && l.target.Proxy.Drops(lists.Map(step.Args, func(w casefile.Word) string { return w.Expand(asKey) })) != ""
 	}
 	s.actions = lists.Without(s.actions, func(a action) bool {
 		return slices.ContainsFunc(a.steps(func(c command) string { return c.name }), dropped)

@@ -2,15 +2,19 @@ package fuzz
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/evictbench/evictbench/internal/lists"
+	"github.com/evictbench/evictbench/internal/redis/calls"
 	"github.com/evictbench/evictbench/internal/redis/release"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
 	"github.com/evictbench/evictbench/results"
 )
+
+const notKnown = "the server does not know it"
 
 // repertoire is what the generator may use on one target.
 type repertoire struct {
@@ -23,6 +27,7 @@ type repertoire struct {
 	// known are the bugs of the target's release that the run steers clear of.
 	known  []knownBug
 	usable []*form
+	table  table
 	// lacks holds the commands, features and oddities that are left out.
 	lacks map[string]bool
 }
@@ -54,6 +59,8 @@ func probes() []probe {
 	plain := action{commands: read}
 	lfu := newProbe(featureLFU, nil, countEveryAccess(), plain)
 	lfu.exact = true
+	dated := look("SET <key>", casefile.Variable(keyNames[0]))
+	dated.parts[0].words = append(dated.parts[0].words, word{Word: casefile.Variable("now")})
 	all := []probe{
 		newProbe(featureWait, nil, plain, action{directive: casefile.Step{Op: casefile.Wait, Duration: time.Millisecond}}),
 		newProbe(featureMulti, nil, action{commands: read, multi: true}),
@@ -62,10 +69,12 @@ func probes() []probe {
 		newProbe(featureRESP3, nil, action{commands: []command{resp3()}}),
 		newProbe(featureLimit, nil, configure("maxmemory-policy", "volatile-lru", "maxmemory", "1"), plain),
 		newProbe(featureEvents, redis70, configure("notify-keyspace-events", "KA"), action{directive: casefile.Step{Op: casefile.Listen}}),
+		newProbe(featureDates, nil, action{commands: []command{dated}}),
 		lfu,
 	}
 	for _, f := range allForms() {
 		c := g.command(&f)
+		c.parts = lists.Without(c.parts, func(p part) bool { return p.optional })
 		if c.name == "SELECT" {
 			c.parts[0].words[0].Word = casefile.Variable("otherdb")
 		}
@@ -109,8 +118,8 @@ func (f *fuzzer) survey(ctx context.Context) error {
 		switch verdict := verdicts[i]; {
 		case p.exact && !f.exact:
 			f.lacks[p.feature] = true
-		case verdict.Verdict == results.VerdictFail:
-			f.leaveOut(p.feature, "the server does not know it")
+		case verdict.Verdict == results.VerdictFail || strings.HasSuffix(verdict.Reason, " lacks "+p.feature):
+			f.leaveOut(p.feature, notKnown)
 		default:
 			f.leaveOut(p.feature, verdict.Reason)
 		}
@@ -132,10 +141,21 @@ func (r *repertoire) listening() []casefile.Step {
 	return []casefile.Step{configure("notify-keyspace-events", classes).directive, {Op: casefile.Listen}}
 }
 
-// CheckCommand returns an error unless the fuzzer can send a command of that name, in upper case.
-func CheckCommand(name string) error {
-	if slices.ContainsFunc(probes(), func(p probe) bool { return p.feature == name }) {
-		return nil
+// UnknownSkip is a command to skip that the fuzzer would never send, such as a misspelt one.
+type UnknownSkip string
+
+func (name UnknownSkip) Error() string {
+	return strconv.Quote(string(name)) + " is not a command that the fuzzer sends"
+}
+
+// checkSkips needs the server's table, which may have commands that ours lacks.
+func (f *fuzzer) checkSkips() error {
+	for _, name := range f.config.Skip {
+		isProbed := slices.ContainsFunc(probes(), func(p probe) bool { return p.feature == name })
+		isCalled := slices.ContainsFunc(slices.Concat(calls.All(), f.table.calls), func(c calls.Call) bool { return strings.EqualFold(c.Words[0], name) })
+		if !isProbed && !isCalled {
+			return UnknownSkip(name)
+		}
 	}
-	return fmt.Errorf("%s is not a command that the fuzzer sends", strconv.Quote(name))
+	return nil
 }

@@ -8,10 +8,10 @@ package fuzz
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,7 +20,6 @@ import (
 	"github.com/evictbench/evictbench/internal/suite"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
 	"github.com/evictbench/evictbench/internal/suite/deviation"
-	"github.com/evictbench/evictbench/internal/suite/plan"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/safety"
 	"github.com/evictbench/evictbench/results"
@@ -28,11 +27,9 @@ import (
 
 const (
 	// Sequences run in batches, which grow while nothing fails.
-	smallestBatch, largestBatch = 16, 512
+	smallestBatch, largestBatch = 16, 128
 	// maxMinorFindings ends a run on a server that differs in nearly everything.
 	maxMinorFindings = 100
-	// replays is how many chances a mismatch gets to come again.
-	replays = 8
 )
 
 // Config says how long to fuzz, and how to judge.
@@ -54,15 +51,11 @@ type Config struct {
 }
 
 type fuzzer struct {
-	repertoire
-	target     *target.Target
-	config     Config
-	started    time.Time
-	report     results.Fuzz
-	warnings   results.Warnings
-	sent       map[string]bool // the names of commands
-	deviations *deviation.Set
-	checks     checks // those that the target allows
+	lane    // on the target itself
+	config  Config
+	started time.Time
+	report  results.Fuzz
+	checks  checks // those that the target allows
 
 	drawn    uint64         // the number of the next new sequence
 	again    []draw         // sequences to run once more
@@ -80,8 +73,8 @@ type draw struct {
 func Run(ctx context.Context, t *target.Target, config Config) (results.Run, error) {
 	run := results.NewRun(results.KindFuzz, t.Describe(), config.Seed)
 	f := &fuzzer{
-		repertoire: repertoire{lacks: map[string]bool{}},
-		target:     t, config: config, started: time.Now(), unjudged: map[string]int{}, sent: map[string]bool{},
+		lane:   lane{repertoire: repertoire{lacks: map[string]bool{}}, target: t, strict: config.Strict, sent: map[string]bool{}},
+		config: config, started: time.Now(), unjudged: map[string]int{},
 		report: results.Fuzz{Strict: config.Strict, Divergences: []results.Divergence{}, LeftOut: []results.Omission{}},
 	}
 	f.deviations = &deviation.Set{AcceptAll: !config.Strict}
@@ -94,6 +87,12 @@ func Run(ctx context.Context, t *target.Target, config Config) (results.Run, err
 	err := f.survey(ctx)
 	if err == nil {
 		err = f.chooseChecks(ctx)
+	}
+	if err == nil {
+		err = f.surveyTable(ctx)
+	}
+	if err == nil {
+		err = f.checkSkips()
 	}
 	if err == nil {
 		err = f.explore(ctx)
@@ -109,18 +108,36 @@ func Run(ctx context.Context, t *target.Target, config Config) (results.Run, err
 }
 
 func (f *fuzzer) explore(ctx context.Context) error {
-	for size := smallestBatch; f.done() < 1; size = min(2*size, largestBatch) {
-		before, findings := f.report.Commands, len(f.report.Divergences)
-		if err := f.runBatch(ctx, f.draw(min(size, f.sequencesLeft()))); err != nil {
+	if len(f.usable) == 0 && f.table.values == nil {
+		f.report.Stalled = true
+		f.warnings.Addf("the server takes none of the commands that the fuzzer sends: the result says why each was left out")
+		return nil
+	}
+	ls := openLanes(ctx, f.target, f.sequencesLeft()/smallestBatch+1)
+	defer ls.close()
+	for size, idle := smallestBatch, 0; f.done() < 1; {
+		for ls.haveRoom() {
+			share := max(f.sequencesLeft()-ls.sequences(), 0) / (ls.count() - len(ls.underWay))
+			if share == 0 && len(ls.underWay) > 0 {
+				break
+			}
+			ls.begin(&f.lane, f.config.Seed, f.draw(min(size, share+1)), f.checks)
+			size = min(2*size, largestBatch)
+		}
+		before, findings, b := f.report.Commands, len(f.report.Divergences), ls.collect()
+		if err := f.learnFrom(ctx, b); err != nil {
 			return err
 		}
 		if f.config.Progress != nil {
 			f.config.Progress(f.done())
 		}
+		idle += len(b.draws)
 		if len(f.report.Divergences) > findings {
-			size = smallestBatch / 2
-		} else if f.report.Commands == before && len(f.again) == 0 && size > smallestBatch {
-			f.report.Stalled = true
+			size, idle = smallestBatch/2, 0
+		} else if f.report.Commands > before || len(f.again) > 0 {
+			idle = 0
+		}
+		if f.report.Stalled = idle > 2*smallestBatch; f.report.Stalled {
 			break
 		}
 	}
@@ -141,14 +158,18 @@ func (f *fuzzer) done() float64 {
 	return share
 }
 
-// sequencesLeft estimates how many more the run needs, so that its last batch is no larger.
+// sequencesLeft estimates how many more the run needs, so that its last batches are no larger.
 func (f *fuzzer) sequencesLeft() int {
-	const commandsPerSequence = 70
-	left := float64(f.config.Commands-f.report.Commands) / commandsPerSequence
-	if elapsed := time.Since(f.started); f.config.Duration > 0 && f.drawn > 0 {
-		left = min(left, float64(f.drawn)*(f.config.Duration-elapsed).Seconds()/elapsed.Seconds())
+	const most = 2 * mostLanes * largestBatch
+	commandsPerSequence := 65.0
+	if f.table.values != nil {
+		commandsPerSequence += 2.5 * twinnedMoves / twinnedOneIn
 	}
-	return int(min(max(left, 0), largestBatch)) + 1
+	left := float64(f.config.Commands-f.report.Commands) / commandsPerSequence
+	if elapsed := time.Since(f.started); f.config.Duration > 0 && f.report.Sequences > 0 {
+		left = min(left, float64(f.report.Sequences)*(f.config.Duration-elapsed).Seconds()/elapsed.Seconds())
+	}
+	return int(min(max(left, 0), most))
 }
 
 func (f *fuzzer) draw(count int) []draw {
@@ -161,62 +182,39 @@ func (f *fuzzer) draw(count int) []draw {
 	return draws
 }
 
-// runBatch shrinks the first failure. The others may have the same cause, so
-// they run again without it.
-func (f *fuzzer) runBatch(ctx context.Context, draws []draw) error {
-	sequences := make([]sequence, len(draws))
-	for i, d := range draws {
-		sequences[i] = f.withoutDropped(f.generate(f.config.Seed, d.number, d.tick))
+// learnFrom shrinks the first failure. The others may have the same cause, so they run again
+// without it. So does one that was drawn before the run left something out.
+func (f *fuzzer) learnFrom(ctx context.Context, b *batch) error {
+	for _, warning := range b.warnings {
+		f.warnings.Addf("%s", warning)
 	}
-	tests, verdicts, err := f.try(ctx, sequences, f.checks, false)
+	if lost, is := errors.AsType[*lostInTwin](b.err); is {
+		f.record(lost.finding())
+	}
 	var first *failure
-	for i, verdict := range verdicts {
-		switch {
+	for i, verdict := range b.verdicts {
+		switch test, drawn := b.tests[i], b.draws[i]; {
 		case verdict.Verdict == results.VerdictPass:
-			f.count(tests[i])
-		case verdict.Verdict == results.VerdictFail && first == nil:
-			first = newFailure(tests[i], verdict, f.checks)
+			f.count(test)
+		case verdict.Verdict == results.VerdictFail && first == nil && b.leftOut == len(f.lacks):
+			first = newFailure(test, verdict, f.checks)
 		case verdict.Verdict == results.VerdictFail:
-			f.again = append(f.again, draws[i])
-		case verdict.Verdict == results.VerdictInconclusive && draws[i].tick != slowTick:
-			f.again = append(f.again, draw{draws[i].number, slowTick})
+			f.again = append(f.again, drawn)
+		case verdict.Verdict == results.VerdictInconclusive && drawn.tick != slowTick:
+			f.again = append(f.again, draw{drawn.number, slowTick})
 		case verdict.Verdict == results.VerdictInconclusive:
 			f.report.Inconclusive++
 			f.unjudged[verdict.Reason]++
-		case verdict.Verdict == results.VerdictSkip && len(f.withoutDropped(sequences[i]).actions) < len(sequences[i].actions):
-			f.again = append(f.again, draws[i])
+		case verdict.Verdict == results.VerdictSkip && len(f.withoutDropped(test.sequence).actions) < len(test.actions):
+			f.again = append(f.again, drawn)
 		case verdict.Verdict == results.VerdictSkip:
 			f.unjudged[verdict.Reason]++
 		}
 	}
-	if first == nil || err != nil {
-		return err
+	if first == nil || b.err != nil {
+		return b.err
 	}
 	return f.investigate(ctx, *first)
-}
-
-// investigate reports a failure, if it comes again. One that does not may be
-// the work of another client, or of a failover.
-func (f *fuzzer) investigate(ctx context.Context, first failure) error {
-	var repeated *failure
-	var err error
-	for _, with := range first.checks.fewestFirst() {
-		repeated, err = f.firstFailure(ctx, slices.Repeat([]sequence{first.sequence}, replays), with)
-		if repeated != nil || err != nil {
-			break
-		}
-	}
-	if repeated == nil {
-		f.report.Inconclusive++
-		f.warnings = append(f.warnings, fmt.Sprintf("a mismatch did not come again: %s: expected %s, got %s",
-			first.mismatch.Step, first.mismatch.Expected, first.mismatch.Got))
-		return err
-	}
-	shrunk, err := f.shrinkSurely(ctx, *repeated)
-	finding := shrunk.finding()
-	f.report.Divergences = append(f.report.Divergences, finding)
-	f.lacks[finding.Suspect] = true
-	return err
 }
 
 func (f *fuzzer) count(t testCase) {
@@ -229,42 +227,4 @@ func (f *fuzzer) count(t testCase) {
 			f.report.Waits++
 		}
 	}
-}
-
-// try holds the target to the reference's replies, for each sequence.
-func (f *fuzzer) try(ctx context.Context, sequences []sequence, with checks, untilFailure bool) ([]testCase, []results.Case, error) {
-	tests, cases := make([]testCase, len(sequences)), make([]casefile.Case, len(sequences))
-	for i, s := range sequences {
-		var err error
-		if tests[i], err = f.expect(s); err != nil {
-			return nil, nil, err
-		}
-		cases[i] = tests[i].Case
-	}
-	verdicts, err := f.play(ctx, cases, with, untilFailure)
-	return tests, verdicts, err
-}
-
-// play returns a result for each case, with no verdict where it has not run.
-func (f *fuzzer) play(ctx context.Context, cases []casefile.Case, with checks, untilFailure bool) ([]results.Case, error) {
-	config := suite.Config{
-		Profile: f.profile, Strict: f.config.Strict, FailFast: untilFailure, CommandsSent: f.sent,
-		Audit: with.audit, Hasty: with.hasty, Copies: with.copies, Unshrunk: true, Warn: func(text string) { f.warnings.Addf("%s", text) }, Deviations: f.deviations,
-	}
-	for i, c := range cases {
-		c.ID = strconv.Itoa(i)
-		if len(c.Steps) > 0 {
-			config.Cases = append(config.Cases, plan.Case{Case: c, Trusted: true})
-		}
-	}
-	verdicts := make([]results.Case, len(cases))
-	if config.Cases == nil {
-		return verdicts, nil
-	}
-	run, err := suite.Run(ctx, f.target, config)
-	for _, verdict := range run.Cases {
-		i, _ := strconv.Atoi(verdict.ID)
-		verdicts[i] = verdict
-	}
-	return verdicts, err
 }

@@ -10,8 +10,10 @@ import (
 
 	"github.com/alicebob/miniredis/v2"
 
+	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/suite"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
+	"github.com/evictbench/evictbench/internal/suite/oddities"
 	"github.com/evictbench/evictbench/internal/suite/plan"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/spec"
@@ -19,6 +21,12 @@ import (
 	"github.com/evictbench/evictbench/internal/testenv"
 	"github.com/evictbench/evictbench/results"
 )
+
+func fuzzerOn(server *target.Target) *fuzzer {
+	f := &fuzzer{lane: lane{repertoire: *everything(), target: server}, unjudged: map[string]int{}}
+	f.lacks = map[string]bool{}
+	return f
+}
 
 func mustRun(t *testing.T, server *target.Target, config Config) results.Run {
 	t.Helper()
@@ -59,6 +67,35 @@ func TestRealServersMatch(t *testing.T) {
 	}
 }
 
+func TestAServerWithFewCommandsIsFuzzedWithThose(t *testing.T) {
+	t.Parallel()
+	young := targettest.Open(t, oddities.SpawnArg([]string{"few-commands", "not-found"}, oddities.Reference), target.Options{})
+	run := wantNoMismatch(t, young, Config{Commands: 2500})
+	unjudged := slices.ContainsFunc(run.Warnings, func(text string) bool { return strings.Contains(text, "not judged") })
+	if unjudged || !leftOut(run, "GETEX") || !leftOut(run, featureDates) || leftOut(run, "SET") {
+		t.Errorf("got the warnings %q, and left out %v", run.Warnings, run.Fuzz.LeftOut)
+	}
+}
+
+func TestAnOptionThatIsRefusedIsLeftOutAndItsCommandIsNot(t *testing.T) {
+	t.Parallel()
+	f := fuzzerOn(targettest.Tampered(t, func(args []string, reply resp.Value) resp.Value {
+		if slices.Contains(args, "KEEPTTL") {
+			return resp.Value{Kind: resp.Error, Text: "ERR syntax error"}
+		}
+		return reply
+	}))
+	s := sequenceOf("SET <key> v")
+	plain := s.actions[0].commands[0]
+	s.actions[0].commands[0] = plain.with(append(plain.parts, part{words: []word{{Word: casefile.Literal("KEEPTTL")}}, optional: true}))
+	if err := f.investigate(t.Context(), failure{testCase: testCase{sequence: s}}); err != nil {
+		t.Fatal(err)
+	}
+	if f.allows(s.actions[0].commands[0]) || !f.allows(plain) {
+		t.Errorf("left out %v, want SET KEEPTTL alone", f.lacks)
+	}
+}
+
 func TestAClusterMatches(t *testing.T) {
 	t.Parallel()
 	cluster := targettest.StartCluster(t, testenv.Redis(t))
@@ -83,7 +120,7 @@ func TestAServerThatStallsIsNoMismatch(t *testing.T) {
 		}
 	}()
 	defer func() { stop(); <-stopped }()
-	f := &fuzzer{repertoire: *everything(), target: server}
+	f := fuzzerOn(server)
 	var timed []sequence
 	for number := uint64(0); len(timed) < 8; number++ {
 		if s := f.generate(1, number, usualTick); s.hasWord(shortTime) && !s.hasDirective(casefile.Config) {
@@ -157,7 +194,7 @@ func TestFindsATTLBugOfMiniredisAndSavesACaseThatReplays(t *testing.T) {
 
 func TestAMismatchThatDoesNotComeAgainIsInconclusive(t *testing.T) {
 	t.Parallel()
-	f := &fuzzer{repertoire: *everything(), target: targettest.Open(t, spec.Reference, target.Options{})}
+	f := fuzzerOn(targettest.Open(t, spec.Reference, target.Options{}))
 	once := failure{testCase: testCase{sequence: sequence{actions: f.lookAt(casefile.Variable("a"), "GET <key>")}}}
 	if err := f.investigate(t.Context(), once); err != nil || f.report.Inconclusive != 1 || len(f.report.Divergences) > 0 {
 		t.Errorf("got %+v, %v; want one inconclusive sequence", f.report, err)

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/evictbench/evictbench/internal/lists"
+	"github.com/evictbench/evictbench/internal/redis/calls"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
 )
 
@@ -14,6 +16,13 @@ import (
 type sequence struct {
 	tick    time.Duration // the length of each wait, of which each short TTL is a multiple
 	actions []action
+	// twinned says that the server's own replies to its twin are expected, and not the reference's.
+	twinned bool
+}
+
+func (s sequence) with(actions []action) sequence {
+	s.actions = actions
+	return s
 }
 
 // action is a few commands that are sent together, or else a directive.
@@ -25,12 +34,15 @@ type action struct {
 	script    *script
 	// unjudged accepts any reply, and leaves the action to the checks that need no oracle.
 	unjudged bool
+	upset    upset     // only in a twinned sequence
+	looks    []command // of a deadlineWatch
 }
 
 type command struct {
 	name  string
 	parts []part
-	cut   bool // its last word is left off
+	cut   bool        // its last word is left off
+	call  *calls.Call // for one from the server's table
 }
 
 type part struct {
@@ -73,6 +85,7 @@ const (
 	featureFlags   = "script flags"
 	featureUnusual = "unusual names and values"
 	featureAudit   = "the audit of counts"
+	featureDates   = "Unix times"
 	featureRisky   = "fields' deadlines, unusual names and values, and muddled keywords"
 	missingWord    = "a missing argument"
 )
@@ -119,6 +132,21 @@ func (c command) oddities() (oddities []string) {
 		oddities = append(oddities, missingWord)
 	}
 	return oddities
+}
+
+// options names each optional keyword with its command, such as SET KEEPTTL.
+func (c command) options() (options []string) {
+	for _, p := range c.parts {
+		if p.optional && len(p.words) > 0 && isKeyword(p.words[0]) {
+			options = append(options, c.name+" "+p.words[0].Text)
+		}
+	}
+	return options
+}
+
+// hasDate reports whether the command holds a time that is reckoned from the server's clock.
+func (c command) hasDate() bool {
+	return slices.ContainsFunc(c.words(), func(w word) bool { return w.Template && (w.role == longTime || w.role == shortTime) })
 }
 
 // misshapen reports whether words are missing or in excess, so that an error may name the command.
@@ -176,16 +204,17 @@ func (a action) steps(rename func(command) string) []casefile.Step {
 	return steps
 }
 
-func (a action) keys() (keys []casefile.Word) {
-	for _, c := range a.commands {
-		for _, w := range c.words() {
-			if w.role == key && !slices.Contains(keys, w.Word) {
-				keys = append(keys, w.Word)
-			}
+// keys has one for each place that names a key.
+func (c command) keys() (keys []casefile.Word) {
+	for _, w := range c.words() {
+		if w.role == key {
+			keys = append(keys, w.Word)
 		}
 	}
 	return keys
 }
+
+func (a action) keys() []casefile.Word { return lists.Distinct(lists.Map(a.commands, command.keys)...) }
 
 // script runs the commands that its arguments spell out. So there are few
 // distinct scripts, which matters to a server that keeps each one for ever.

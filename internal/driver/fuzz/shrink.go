@@ -72,7 +72,7 @@ func (r *repertoire) endingsOf(s sequence) (candidates []sequence) {
 		}
 	}
 	for end := 1; end < len(s.actions) && !s.actions[end].unjudged; end++ {
-		candidates = append(candidates, sequence{s.tick, slices.Concat(s.actions[:end], looks)})
+		candidates = append(candidates, s.with(slices.Concat(s.actions[:end], looks)))
 	}
 	return candidates
 }
@@ -102,12 +102,17 @@ func (f *fuzzer) firstFailure(ctx context.Context, candidates []sequence, with c
 	return nil, nil
 }
 
-// shorter returns the sequence without each key, then without each half, each
+// shorter returns the sequence without each kind of upset and each key, then without each half, each
 // quarter, and so on.
 func shorter(s sequence) (candidates []sequence) {
 	keep := func(actions []action) {
 		if len(actions) > 0 && len(actions) < len(s.actions) {
-			candidates = append(candidates, sequence{s.tick, actions})
+			candidates = append(candidates, s.with(actions))
+		}
+	}
+	for _, u := range s.upsets() {
+		if calmed := s.calmed(u); len(calmed.actions) > 0 {
+			candidates = append(candidates, calmed)
 		}
 	}
 	for _, name := range (action{commands: s.commands()}).keys() {
@@ -123,7 +128,7 @@ func shorter(s sequence) (candidates []sequence) {
 func plainer(s sequence) (candidates []sequence) {
 	for i, a := range s.actions {
 		for _, simpler := range a.plainer() {
-			candidates = append(candidates, sequence{s.tick, slices.Concat(s.actions[:i], simpler, s.actions[i+1:])})
+			candidates = append(candidates, s.with(slices.Concat(s.actions[:i], simpler, s.actions[i+1:])))
 		}
 	}
 	return candidates
@@ -134,6 +139,12 @@ func (a action) plainer() (all [][]action) {
 		changed := a
 		change(&changed)
 		all = append(all, []action{changed})
+	}
+	if a.upset != "" {
+		if a.script != nil {
+			with(func(a *action) { a.script = nil })
+		}
+		return append(all, a.calmed())
 	}
 	if (a.multi || a.script != nil) && !slices.ContainsFunc(a.commands, func(c command) bool { return blocks(c.name) }) {
 		var bare []action
@@ -173,19 +184,24 @@ func (c command) plainer() (all []command) {
 	}
 	for i, p := range c.parts {
 		if p.optional {
-			all = append(all, command{c.name, slices.Concat(c.parts[:i], c.parts[i+1:]), c.cut})
+			all = append(all, c.with(slices.Concat(c.parts[:i], c.parts[i+1:])))
 		}
 		if p.plain != nil {
-			all = append(all, command{c.name, replaced(c.parts, i, *p.plain), c.cut})
+			all = append(all, c.with(replaced(c.parts, i, *p.plain)))
 			continue
 		}
 		for j, w := range p.words {
 			if w.plain != nil {
-				all = append(all, command{c.name, replaced(c.parts, i, part{words: replaced(p.words, j, *w.plain), optional: p.optional}), c.cut})
+				all = append(all, c.with(replaced(c.parts, i, part{words: replaced(p.words, j, *w.plain), optional: p.optional})))
 			}
 		}
 	}
 	return all
+}
+
+func (c command) with(parts []part) command {
+	c.parts = parts
+	return c
 }
 
 func replaced[T any](items []T, i int, item T) []T {

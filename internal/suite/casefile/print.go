@@ -137,6 +137,8 @@ func (p Pattern) scalar() string {
 	switch {
 	case p.Text.Template || p.Kind == resp.Simple && isPlainStatus(text):
 		return text
+	case p.Kind == resp.Error && text == "":
+		return "error"
 	case p.Kind == resp.Error && classSyntax.MatchString(text):
 		return "error " + text
 	case p.Kind == resp.Error:
