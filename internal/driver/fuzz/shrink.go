@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/evictbench/evictbench/internal/lists"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
 	"github.com/evictbench/evictbench/internal/suite/copies"
 	"github.com/evictbench/evictbench/internal/suite/shrink"
@@ -121,7 +122,7 @@ func shorter(s sequence) (candidates []sequence) {
 	for _, actions := range shrink.Cuts(s.actions) {
 		keep(actions)
 	}
-	return candidates
+	return lists.Without(candidates, s.losesSteadiness)
 }
 
 // plainer returns the sequence with one action made simpler, in every way.
@@ -131,7 +132,13 @@ func plainer(s sequence) (candidates []sequence) {
 			candidates = append(candidates, s.with(slices.Concat(s.actions[:i], simpler, s.actions[i+1:])))
 		}
 	}
-	return candidates
+	return lists.Without(candidates, s.losesSteadiness)
+}
+
+// losesSteadiness reports whether a candidate turns active expiry back on while it still waits for a
+// replica or a restart. It might fail once, and then only when the cycle had not been quicker.
+func (s sequence) losesSteadiness(candidate sequence) bool {
+	return s.has(cycleStops) && !candidate.has(cycleStops) && candidate.has(serverUpsets...)
 }
 
 func (a action) plainer() (all [][]action) {

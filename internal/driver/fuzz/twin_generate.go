@@ -170,7 +170,7 @@ func (t *twinGenerator) expire(key string) (actions []action) {
 		}
 	}
 	if u := pick(t.generator, failover, aofRestart, rewriteRestart, rdbRestart, replicaAgrees); t.may(u) && t.oneIn(3) {
-		actions = slices.Concat(actions, t.perhaps(u), t.perhaps(cycleStops))
+		actions = append(actions, action{upset: u})
 		if t.oneIn(2) {
 			actions = append(actions, t.lookAtAll()...)
 		}

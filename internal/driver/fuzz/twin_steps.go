@@ -25,6 +25,7 @@ type staging struct {
 	servers            []casefile.Server
 	primary, replica   string // both empty on the target itself
 	attached, caughtUp bool
+	cycleStopped       bool // on whichever server is the primary
 	cues               []cue
 }
 
@@ -70,7 +71,7 @@ func (st *staging) add(a action) {
 	case settingChange:
 		st.act(st.primary, casefile.Config, a.directive.Texts()...)
 	case cycleStops:
-		st.act(st.primary, casefile.Command, "DEBUG", "SET-ACTIVE-EXPIRE", "0")
+		st.cycleStopped = true
 	case replicaJoins:
 		st.catchUp()
 	case replicaReads:
@@ -86,6 +87,9 @@ func (st *staging) add(a action) {
 		st.act(st.replica, casefile.Attach, st.primary)
 	case aofRestart, rewriteRestart, rdbRestart:
 		st.restart(a.upset)
+	}
+	if st.cycleStopped && slices.Contains([]upset{cycleStops, failover, aofRestart, rewriteRestart, rdbRestart}, a.upset) {
+		st.act(st.primary, casefile.Command, "DEBUG", "SET-ACTIVE-EXPIRE", "0")
 	}
 }
 
