@@ -6,11 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/evictbench/evictbench/internal/lists"
 	"github.com/evictbench/evictbench/internal/redis/commands"
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/suite/bugs"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
 	"github.com/evictbench/evictbench/internal/suite/copies"
+	"github.com/evictbench/evictbench/internal/suite/every"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/spec"
 	"github.com/evictbench/evictbench/internal/target/targettest"
@@ -46,6 +48,15 @@ func TestEachBugThatIsAvoidedIsOnTheListOfARelease(t *testing.T) {
 	for _, bug := range knownBugs {
 		if !slices.ContainsFunc(bugs.All(), func(list bugs.Release) bool { _, listed := list.Entry(bug.caseID); return listed }) {
 			t.Errorf("no list has %s, so %s is never left out", bug.caseID, bug.input)
+		}
+	}
+}
+
+func TestEachRuleOfEveryCommandHasItsUpset(t *testing.T) {
+	avoidable := lists.Map(bugsOfCommands(), func(bug knownBug) string { return bug.caseID })
+	for _, c := range every.Cases() {
+		if !slices.Contains(avoidable, c.ID) {
+			t.Fatalf("the fuzzer cannot steer clear of %s: add its rule to upsetsOfRules", c.ID)
 		}
 	}
 }

@@ -1,9 +1,12 @@
 package fuzz
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/evictbench/evictbench/internal/redis/calls"
 	"github.com/evictbench/evictbench/internal/suite/bugs"
+	"github.com/evictbench/evictbench/internal/suite/every"
 	"github.com/evictbench/evictbench/results"
 )
 
@@ -24,18 +27,36 @@ var knownBugs = []knownBug{
 	{"malformed/httl/fields-keyword", "another word in the place of FIELDS", withOddity("HTTL HPTTL HEXPIRETIME HPEXPIRETIME HPERSIST HGETDEL", misspeltWord)},
 	{"malformed/expire/overflow", "EXPIRE and EXPIREAT with a time that overflows", withOddity("EXPIRE EXPIREAT", endlessTime)},
 	{"restore/ttl", "RESTORE with a relative TTL", restoresRelativeTTL},
-	{"hash-field/compact/just-expired/hexpire", "HEXPIRE and its kin on a field that has expired", afterUpset(fieldExpires, setsFieldDeadline)},
-	{"hash-field/compact/just-expired/hsetex-keepttl", "HSETEX KEEPTTL on a field that has expired", afterUpset(fieldExpires, keepsFieldDeadline)},
 }
 
-func afterUpset(u upset, meets func(command) bool) func(command, sequence) bool {
-	return func(c command, upToIt sequence) bool {
-		return meets(c) && upToIt.actions[len(upToIt.actions)-1].upset != u && upToIt.has(u)
+// upsetsOfRules has, for each rule of package every, the upset under which a twinned sequence meets it.
+var upsetsOfRules = map[string]upset{
+	"expired": keyExpires, "expired-field": fieldExpires, "keeps": deadlineWatch, "full": fullMemory, "replica": replicaReads, "replica-field": replicaReads,
+}
+
+// bugsOfCommands returns a bug for each case that a command of the table can fail.
+func bugsOfCommands() (all []knownBug) {
+	for _, rule := range slices.Sorted(maps.Keys(upsetsOfRules)) {
+		for _, name := range calls.Commands() {
+			u := upsetsOfRules[rule]
+			all = append(all, knownBug{every.Area + rule + "/" + calls.Slug(name), calls.Shown(name) + " with " + string(u), underUpset(name, u)})
+		}
 	}
+	return all
 }
 
-func keepsFieldDeadline(c command) bool {
-	return c.name == "HSETEX" && slices.Contains(c.texts(), "KEEPTTL")
+// underUpset goes by the command's own action, except for what has expired: that may lie unreclaimed for long.
+func underUpset(name string, u upset) func(command, sequence) bool {
+	return func(c command, upToIt sequence) bool {
+		if c.name != name && (c.call == nil || c.call.Command != name) {
+			return false
+		}
+		isOwn := upToIt.actions[len(upToIt.actions)-1].upset == u
+		if u == keyExpires || u == fieldExpires {
+			return !isOwn && upToIt.has(u)
+		}
+		return isOwn
+	}
 }
 
 func restoresRelativeTTL(c command, _ sequence) bool {
@@ -51,7 +72,7 @@ func withOddity(names, oddity string) func(command, sequence) bool {
 // avoidKnownBugs does nothing on a release that has no list.
 func (f *fuzzer) avoidKnownBugs(server results.Target) {
 	listed, _ := bugs.Of(server.Server, server.Version)
-	for _, bug := range knownBugs {
+	for _, bug := range slices.Concat(knownBugs, bugsOfCommands()) {
 		if _, has := listed.Entry(bug.caseID); has {
 			f.known = append(f.known, bug)
 			f.leaveOut(bug.input, "a known bug of this release, which the case "+bug.caseID+" shows")
