@@ -99,6 +99,9 @@ func Possible(t *target.Target, kind Kind) error {
 
 func (r *Rig) chooseSettings(ctx context.Context) {
 	for _, setting := range rigSettings {
+		if setting[0] == "maxmemory" && r.model.Program.StartsWithLimit() { // the server may not take a 0
+			continue
+		}
 		if _, err := r.model.Settings.Get(ctx, setting[0]); err == nil {
 			r.settings = append(r.settings, "--"+setting[0], setting[1])
 		} else if setting[0] == "appendonly" {

@@ -11,6 +11,7 @@ import (
 	"github.com/evictbench/evictbench/internal/suite/judge"
 	"github.com/evictbench/evictbench/internal/suite/plan"
 	"github.com/evictbench/evictbench/internal/suite/stage"
+	"github.com/evictbench/evictbench/internal/suite/supply"
 	"github.com/evictbench/evictbench/internal/suite/verdict"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/process"
@@ -56,7 +57,8 @@ func newStarter(ctx context.Context, t *target.Target, plans []*plan.Plan) (*sta
 		o.has[pair[0]] = err == nil
 	}
 	for pair := range slices.Chunk(defaults, 2) {
-		if o.has[pair[0]] {
+		// A placeholder stands for no limit already, on a server that may not take a 0.
+		if o.has[pair[0]] && (pair[0] != supply.LimitSetting || !t.Program.StartsWithLimit()) {
 			o.defaults = append(o.defaults, pair...)
 		}
 	}

@@ -96,7 +96,7 @@ func Find(ctx context.Context, t *target.Target, given Given, warnf func(format 
 	shown, err := u.shownMemory(ctx, t)
 	switch u.LimitBy {
 	case results.ByRestart:
-		u.Limit = cmp.Or(given.Maxmemory, ChosenLimit)
+		u.Limit = t.Program.RoundLimit(cmp.Or(given.Maxmemory, ChosenLimit))
 	case results.Fixed:
 		u.Limit = cmp.Or(given.Maxmemory, shown.Maxmemory)
 		if shown.Maxmemory > 0 && shown.Maxmemory != u.Limit {

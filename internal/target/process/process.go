@@ -27,6 +27,7 @@ type Process struct {
 	escaped  atomic.Int64 // the server's id, if a wrapper has taken it out of the process group
 	log      string       // the file that takes its output
 	secrets  []string     // masked in that output
+	began    time.Time
 	exited   chan struct{}
 	killed   sync.Once // since its id may be reused afterwards
 }
@@ -38,7 +39,7 @@ func startProcess(commandLine []string, folder string, secrets []string, sweeper
 		return nil, err
 	}
 	defer log.Close()
-	p := &Process{cmd: exec.Command(commandLine[0], commandLine[1:]...), folder: folder, sweeper: sweeper, log: logPath, secrets: secrets, exited: make(chan struct{})}
+	p := &Process{cmd: exec.Command(commandLine[0], commandLine[1:]...), folder: folder, sweeper: sweeper, log: logPath, secrets: secrets, began: time.Now(), exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = log, log, childAttributes()
 
 	started := make(chan error)
@@ -74,6 +75,9 @@ func (p *Process) Exited() bool {
 	}
 }
 
+// Age is the time since it was started.
+func (p *Process) Age() time.Duration { return time.Since(p.began) }
+
 // Kill ends the process without letting it save, and waits for that. Its folder stays.
 func (p *Process) Kill() {
 	p.killed.Do(p.kill)
@@ -87,14 +91,17 @@ func (p *Process) LastOutput(count int) []string {
 	return lines[max(0, len(lines)-count):]
 }
 
+// searchedLines of the output are searched for its error.
+const searchedLines = 5000
+
 // crashReport starts what Redis, Valkey, Go or Rust prints as it goes down.
 var crashReport = regexp.MustCompile(`BUG REPORT START|^panic: |^fatal error: |panicked at`)
 
 // LastWords returns the start of the process's crash report, whose end
 // says little, or else the last lines that it printed.
 func (p *Process) LastWords() []string {
-	const searched, shown, width = 5000, 12, 300
-	lines := slices.DeleteFunc(p.LastOutput(searched), func(line string) bool { return line == "" })
+	const shown, width = 12, 300
+	lines := slices.DeleteFunc(p.LastOutput(searchedLines), func(line string) bool { return line == "" })
 	first := slices.IndexFunc(lines, crashReport.MatchString)
 	if first < 0 {
 		first = max(0, len(lines)-shown)

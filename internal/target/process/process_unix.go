@@ -5,11 +5,24 @@ package process
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"syscall"
+	"time"
 )
 
-// Pause freezes the process until Resume. Its connections stay open.
-func (p *Process) Pause() error { return p.signal(syscall.SIGSTOP) }
+// Pause freezes the process until Resume. Its connections stay open. One thread takes the signal
+// and stops the others, which on a busy machine go on working until it has its turn: Pause waits for that.
+func (p *Process) Pause() error {
+	const patience = time.Second
+	err := p.signal(syscall.SIGSTOP)
+	for began := time.Now(); err == nil && time.Since(began) < patience; {
+		if isStopped(strconv.FormatInt(p.serverID.Load(), 10)) {
+			break
+		}
+		time.Sleep(200 * time.Microsecond)
+	}
+	return err
+}
 
 // Resume lets a paused process go on.
 func (p *Process) Resume() error { return p.signal(syscall.SIGCONT) }

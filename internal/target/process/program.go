@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/interrupt"
-	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/target/safety"
 	"github.com/evictbench/evictbench/internal/target/spec"
 	"github.com/evictbench/evictbench/internal/target/wire"
@@ -48,6 +46,9 @@ func (g *Program) Process() *Process { return g.process.Load() }
 // Spawn makes the server's folder, and starts it for the first time. It gives
 // the Dialer its address, and any password of its configuration.
 func (g *Program) Spawn(ctx context.Context) (err error) {
+	if err := g.checkUnits(); err != nil {
+		return err
+	}
 	if g.dir, err = os.MkdirTemp("", "evictbench-"); err != nil {
 		return err
 	}
@@ -107,45 +108,26 @@ func (g *Program) start(ctx context.Context, settings []string) error {
 	switch {
 	case p.Exited():
 		p.Kill() // whatever it started
-		return startupFailure(strings.Join(p.LastOutput(2), " "))
+		return startupFailure(p.LastOutput(searchedLines))
+	case err != nil && g.listens(ctx):
+		return tooSlow(fmt.Sprintf("it did not load its data within %v", startupLimit))
 	case err != nil && ctx.Err() == nil:
 		return fmt.Errorf("%w: mark where the port goes with %s", err, portPlaceholder)
 	}
 	return err
 }
 
-func (g *Program) hasLoaded(ctx context.Context) bool {
-	c, err := g.Dialer.Connect(ctx, g.Dialer.NamedAddr)
-	if err != nil {
-		return false
-	}
-	defer c.Close()
-	_ = c.Authenticate(ctx, g.Dialer.Login) // NOAUTH would hide LOADING; opening the target explains a failure
-	return resp.ErrorClass(c.Ping(ctx)) != "LOADING"
-}
-
 // isServedBy is false if INFO names another process, which may have taken the port first.
 // It may also be a container's, so that alone proves nothing.
 func (g *Program) isServedBy(ctx context.Context, p *Process) bool {
-	c, err := g.Dialer.Connect(ctx, g.Dialer.NamedAddr)
+	c, err := g.connect(ctx)
 	if err != nil {
 		return false
 	}
 	defer c.Close()
-	_ = c.Authenticate(ctx, g.Dialer.Login) // opening the target explains a failure
 	info, _ := c.Info(ctx, "server")
 	id, shown := info.Int("process_id")
 	return !shown || p.claim(int(id))
-}
-
-func startupFailure(output string) error {
-	switch {
-	case output == "":
-		return errors.New("it exited without listening, and printed nothing")
-	case strings.Contains(strings.ToLower(output), "address already in use"):
-		return ErrPortTaken
-	}
-	return fmt.Errorf("it exited without listening: %.300s", output)
 }
 
 // tooSlow is a timeout of a spawned server's process, and not of one reply.

@@ -37,7 +37,7 @@ func (g *Program) Restart(ctx context.Context, settings ...string) error {
 	g.Process().Kill()
 	g.OnRestart()
 	// A wrapper script's child holds the port a little longer than the script.
-	if err := Await(ctx, "give up its port", func() bool { return !g.hasLoaded(ctx) }); err != nil {
+	if err := Await(ctx, "give up its port", func() bool { return !g.listens(ctx) }); err != nil {
 		return cmp.Or(context.Cause(ctx), ErrPortTaken)
 	}
 	return g.start(ctx, settings)
