@@ -30,12 +30,13 @@ func TestConformTakesAServerFromFailingToGated(t *testing.T) {
 	gate(exitHeld, "known failures", old, "--write-known-failures", known)
 	gate(exitHeld, "known failures", old, "--known-failures", known)
 	gate(exitGateFailed, "it passes now", spec.Reference, "--known-failures", known)
+	gate(exitGateFailed, "bench: reference: 1 stale in the known failures", spec.Reference, "--known-failures", known, "--format", "badge")
 	gate(exitHeld, "passed", spec.Reference, "--write-known-failures", known)
 	gate(exitHeld, "passed", spec.Reference, "--known-failures", known)
 
 	running := targettest.Open(t, spec.Reference, target.Options{}).Addr()
 	gate(exitHeld, "needs --dedicated", running, "--run", "^oom/zero")
-	gate(exitGateFailed, "needs --dedicated", running, "--run", "^oom/zero", "--fail-on-skip")
+	gate(exitGateFailed, "skipped under --fail-on-skip (oom/zero-is-no-limit: needs --dedicated", running, "--run", "^oom/zero", "--fail-on-skip", "--format", "csv")
 	gate(exitHeld, "passed", running, "--run", "^oom/zero", "--fail-on-skip", "--dedicated")
 }
 

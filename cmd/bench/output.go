@@ -56,6 +56,11 @@ func (o *outputFlags) emit(cmd *cobra.Command, runs []results.Run, runErr error)
 	if err := joinErrors(runErr, report.Render(resultWriter(cmd, o.format.value), o.format.value, runs)); err != nil {
 		return err
 	}
+	for _, run := range runs {
+		if reasons := whyNotHeld(run.Conform); reasons != "" {
+			cmd.PrintErrln("bench:", printable.Line(run.Target.Name+": "+reasons))
+		}
+	}
 	return gateError(outcome)
 }
 

@@ -12,21 +12,24 @@ import (
 
 // This file orders and counts the cases by what they need of the memory limit.
 
-// inOrder puts the checks that fill a fixed limit first. Redis keeps 24 kB for each
-// command that it has met, so the other cases can use up a small limit for good.
+// inOrder puts the checks that fill a fixed limit first. Redis keeps 24 kB for each command that it has met, so the other
+// cases can use up a small limit for good. Those with ballast are next, so that the rest wait for room only once.
 func inOrder(u supply.Supply, batches [][]*plan.Plan) [][]*plan.Plan {
 	if u.LimitBy != results.Fixed {
 		return batches
 	}
-	var first, rest [][]*plan.Plan
+	var filling, ballasted, rest [][]*plan.Plan
 	for _, batch := range batches {
-		if batch[0].Demand.Limit {
-			first = append(first, batch)
-		} else {
+		switch {
+		case batch[0].Demand.Limit:
+			filling = append(filling, batch)
+		case batch[0].MemoryDemand().Limit:
+			ballasted = append(ballasted, batch)
+		default:
 			rest = append(rest, batch)
 		}
 	}
-	return append(first, rest...)
+	return slices.Concat(filling, ballasted, rest)
 }
 
 // copiable leaves out the cases that a second server, started like the target, could not replay.

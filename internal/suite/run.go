@@ -89,7 +89,7 @@ func Run(ctx context.Context, t *target.Target, config Config) (*results.Conform
 		verdicts.Warnf("%v, so the run ends here, and its settings and keys were not put back", err)
 		err = nil
 	} else if err == nil { // after an error, Close cleans up
-		err = cmp.Or(t.Settings.Restore(ctx), t.Keys.Clear(ctx), st.RestartAsAtFirst(ctx))
+		err = cmp.Or(t.Settings.Restore(ctx), st.Empty(ctx, false), st.RestartAsAtFirst(ctx))
 	}
 
 	finished, err := verdicts.Close(ctx, err)
@@ -164,14 +164,26 @@ func footprintOf(plans []*plan.Plan, questions stage.Questions, sent map[string]
 func playAll(ctx context.Context, pl *play.Player, plans []*plan.Plan, copyOptions copycheck.Options) error {
 	onTarget := slices.DeleteFunc(slices.Clone(plans), (*plan.Plan).NeedsSpawn)
 	apart := slices.DeleteFunc(slices.Clone(plans), func(p *plan.Plan) bool { return !p.NeedsSpawn() })
-	return own.RunBeside(ctx, pl, apart, func() error {
+	runner, copiesChecked := triage.NewRunner(pl), false
+	err := own.RunBeside(ctx, pl, apart, func() (err error) {
 		for _, batch := range inOrder(pl.Stage.Supply, plan.Batches(onTarget)) {
-			if err := triage.Run(ctx, pl, batch); err != nil || pl.Ledger.Stopped() {
+			if err := runner.Run(ctx, batch); err != nil || pl.Ledger.Stopped() {
 				return err
 			}
 		}
-		return checkCopies(ctx, pl, copiable(pl.Stage.Supply, plan.AsTranscripts(onTarget)), copyOptions)
+		if !runner.DiesByItself() {
+			err = checkCopies(ctx, pl, copiable(pl.Stage.Supply, plan.AsTranscripts(onTarget)), copyOptions)
+			copiesChecked = err == nil && !pl.Ledger.Stopped()
+		}
+		return err
 	})
+	if !copiesChecked {
+		copycheck.WithdrawUnchecked(pl.Ledger, onTarget)
+	}
+	if err != nil {
+		return err
+	}
+	return runner.Conclude(ctx, plans)
 }
 
 // checkCopies keeps the types of modules from the rewritten AOF, since a module need not be able to write its values as commands.

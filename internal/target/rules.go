@@ -7,6 +7,7 @@ import (
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/target/keyspace"
+	"github.com/evictbench/evictbench/internal/target/process"
 	"github.com/evictbench/evictbench/internal/target/safety"
 )
 
@@ -19,6 +20,12 @@ func (t *Target) checkDedicated(ctx context.Context) (unseen bool, err error) {
 	}
 	if t.spec.Embedded || t.spec.Owned() && t.Identity.Cluster {
 		return false, nil
+	}
+	// Until it has loaded, a server shows no keys. One that may be full is sent nothing more than it must be.
+	if !t.spec.Owned() && t.Identity.FullDatabase == nil && t.Identity.InfoRefused == nil {
+		if err := process.Await(ctx, "load its data", func() bool { return resp.ErrorClass(t.Deployment.Send(ctx, "DBSIZE")) != "LOADING" }); err != nil {
+			return false, err
+		}
 	}
 	others, err := t.OtherKeys.Find(ctx)
 	if err != nil || others.Risk == "" {

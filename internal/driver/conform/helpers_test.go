@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/evictbench/evictbench/internal/suite"
+	"github.com/evictbench/evictbench/internal/suite/oddities"
 	"github.com/evictbench/evictbench/internal/suite/plan"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/spec"
@@ -23,7 +24,12 @@ var (
 	dedicated = target.Options{Timeout: time.Minute, Dedicated: true}
 )
 
-var allCases = Builtin()
+var allCases = func() []plan.Case {
+	if oddities.IsServer() { // it is started hundreds of times
+		return nil
+	}
+	return Builtin()
+}()
 
 func spawn(t *testing.T, version string, args ...string) *target.Target {
 	t.Helper()

@@ -64,6 +64,8 @@ func diagnose(c results.Case, deviations []results.Deviation) failure {
 	deviation := slices.IndexFunc(deviations, func(d results.Deviation) bool { return d.ID == c.Deviation })
 	ofEvery, subject, isOfEvery := ofEveryCommand(c)
 	switch {
+	case strings.HasSuffix(m.Got, "with no command under way"):
+		return blamed(symptom{gravity: results.GravityCrash, text: "The server crashes by itself, some time after a write"}, "")
 	case lostServer.MatchString(m.Got):
 		return blamed(symptom{gravity: results.GravityCrash, text: "The server crashes, hangs or hangs up", apart: 12}, cmp.Or(asked, subject, lastWrite(m)))
 	case isOfEvery && c.Deviation == "":

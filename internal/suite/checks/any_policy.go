@@ -86,14 +86,25 @@ func checkValues(s *trial) error {
 		return nil
 	}
 	s.Trail.Remark("%d times: SET %d, DEL %d and GET %d of %d keys at random, with values of about %d bytes", rounds, writes, deletes, reads, len(keys), s.valueBytes)
-	for range rounds {
+	round := func() error {
 		if _, err := s.Each(0, s.some(keys, writes), set); err != nil {
 			return err
 		}
 		if _, err := s.Each(0, s.some(keys, deletes), del); err != nil {
 			return err
 		}
-		if err := s.get(s.some(keys, reads), judge); err != nil {
+		return s.get(s.some(keys, reads), judge)
+	}
+	for range rounds {
+		if err := round(); err != nil {
+			return err
+		}
+	}
+	for began := time.Now(); evicted == 0; { // a server may notice late that it is full
+		if time.Since(began) > s.Patience() {
+			return verdict.Skipf("the server was not seen to evict: see memory/any-policy/stays-near-the-limit")
+		}
+		if err := round(); err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,8 @@ func (s *trial) chooseToFill() error {
 		return s.setLimit(s.filled)
 	}
 	s.span = s.filled
-	return s.Stage().NeedRoom(s.Context(), leastRoom)
+	_, err = s.Stage().NeedRoom(s.Context(), leastRoom)
+	return err
 }
 
 // play is how far used_memory may be from the limit: larger values mean larger buffers.
@@ -63,6 +64,9 @@ func (s *trial) sizeValues(share float64) error {
 	if _, err := s.count(0, "DEL", keys); err != nil {
 		return err
 	}
+	if err := s.Stage().AwaitRelief(s.Context()); err != nil {
+		return err
+	}
 	const shortest = 64
 	s.valueBytes = max(int(float64(held*s.valueBytes)*share)-keyOverhead, shortest)
 	return nil
@@ -71,9 +75,14 @@ func (s *trial) sizeValues(share float64) error {
 // mostHeld allows for a server that compresses its values.
 func (s *trial) mostHeld() int64 { return s.span + s.span/4 + memoryNoise }
 
-// settle counts the keys that are held, once a server that evicts in the background has caught up.
+// settle counts the keys that are held, once a server that evicts in the background, or notices late that it must, has caught up.
 func (s *trial) settle(keys []string) (held int, err error) {
 	_, err = s.Poll(s.Patience(), func() (_ bool, err error) {
+		if held > 0 {
+			if err := s.nudge(); err != nil {
+				return false, err
+			}
+		}
 		held, err = s.count(0, "EXISTS", keys)
 		return int64(held*s.valueBytes) <= s.mostHeld(), err
 	})

@@ -33,7 +33,11 @@ func memoryChecks() []plan.Case {
 		policy("volatile-ttl").check("memory", "evicts-only-enough", "Under a volatile policy, a server that is over its limit evicts about as much as it must, and no more.", withPopulation(checkThrift)),
 	}
 	cases = append(cases, limitCheck("oom/multi/not-rechecked", "Once EXEC has begun, crossing the limit refuses none of its writes.", refusing, func(s *trial) error {
-		return s.playUnderLimit("MULTI", s.crossTheLimit(), "SET $a v", "EXEC => [any OK]", "SET $b v => error OOM")
+		crossing, err := s.crossing()
+		if err != nil {
+			return err
+		}
+		return play.Steps(s.Session, "MULTI", crossing, "SET $a v", "EXEC => [any OK]", "eventually SET $b v => error OOM")
 	}))
 	for _, p := range evictingPolicies {
 		rule := fmt.Sprintf("Under %s every write succeeds, memory stays near the limit, and evicted_keys counts the keys that went.", p)
@@ -44,7 +48,10 @@ func memoryChecks() []plan.Case {
 		id := "memory/noeviction/resumes-after-" + strings.ToLower(name)
 		rule := fmt.Sprintf("A write may cross the limit, the next is refused, and writes resume once %s has removed the big key.", name)
 		cases = append(cases, limitCheck(id, rule, refusing, func(s *trial) error {
-			return s.playUnderLimit(s.crossTheLimit(), "SET $a v => error OOM", remedy+" => 1", "eventually SET $a v => OK")
+			if err := s.crossTheLimit(); err != nil {
+				return err
+			}
+			return play.Steps(s.Session, "SET $a v => error OOM", remedy+" => 1", "eventually SET $a v => OK")
 		}))
 	}
 	return cases
@@ -233,17 +240,24 @@ func checkThrift(pop *population) error {
 	return err
 }
 
-// crossTheLimit is a write with small arguments that takes the headroom more than is free.
-func (s *trial) crossTheLimit() string {
-	return fmt.Sprintf("SETRANGE $big %d x", max(s.filled, headroom)+headroom)
+// crossing returns a step with short arguments that makes $big take the headroom more than is free.
+// Unless the limit is filled, it leaves only the headroom free.
+func (s *trial) crossing() (step string, err error) {
+	args, err := s.Stage().Stretch(s.Context(), "$big", max(s.filled, headroom)+headroom)
+	if err == nil && s.filled == 0 {
+		_, err = s.limitAboveUsed()
+	}
+	return strings.Join(args, " "), err
 }
 
-// playUnderLimit is PlaySteps with only the headroom free, or under the limit that is filled.
-func (s *trial) playUnderLimit(steps ...string) error {
-	if s.filled == 0 {
-		if _, err := s.limitAboveUsed(); err != nil {
-			return err
-		}
+// crossTheLimit writes $big.
+func (s *trial) crossTheLimit() error {
+	if s.Stage().Supply.Limit > 0 {
+		return s.Overfill(s.Value("big"))
 	}
-	return play.Steps(s.Session, steps...)
+	step, err := s.crossing()
+	if err != nil {
+		return err
+	}
+	return play.Steps(s.Session, step)
 }

@@ -165,6 +165,12 @@ func (s *trial) squeeze(baseline int64, share float64) error {
 	return s.setLimit(0)
 }
 
+// nudge is for a server that evicts only for a write. It stores nothing, so that no key goes uncounted.
+func (s *trial) nudge() error {
+	_, err := s.Clients.Do(0, "SET", s.Prefix+"nudge", "v", "XX")
+	return err
+}
+
 // inOrder runs steps until one returns an error.
 func inOrder(steps ...func() error) error {
 	for _, step := range steps {

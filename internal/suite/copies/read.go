@@ -25,7 +25,18 @@ const (
 
 // Read returns all that a server on this machine holds, in every database. Nothing
 // may write to it meanwhile. A resp.ServerError says that it refused to tell.
-func Read(ctx context.Context, t *target.Target) (Snapshot, error) {
+// It waits for a server that is loading, as a replica may be although its link is up.
+func Read(ctx context.Context, t *target.Target) (snapshot Snapshot, err error) {
+	err = poll(ctx, "it does not finish loading", func() (_ bool, err error) {
+		if snapshot, err = readOnce(ctx, t); resp.ErrorClass(err) == "LOADING" {
+			return false, nil
+		}
+		return true, err
+	})
+	return snapshot, err
+}
+
+func readOnce(ctx context.Context, t *target.Target) (Snapshot, error) {
 	c, err := t.Deployment.Dial(ctx)
 	if err != nil {
 		return Snapshot{}, err
@@ -206,9 +217,20 @@ func (r reader) deadlines(keys map[string]*key) error {
 }
 
 // timesLeft is for a server without PEXPIRETIME. Each PTTL stands between two
-// readings of the server's clock, which a busy machine hardly moves apart.
+// readings of the server's clock, and is asked again if a busy machine has moved those apart.
 func (r reader) timesLeft(keys map[string]*key) error {
+	const tries = 5
 	names := slices.Collect(maps.Keys(keys))
+	for try := 0; try < tries && len(names) > 0; try++ {
+		if err := r.timesLeftOf(names, keys); err != nil {
+			return err
+		}
+		names = slices.DeleteFunc(names, func(name string) bool { return !keys[name].deadline.isVague() })
+	}
+	return nil
+}
+
+func (r reader) timesLeftOf(names []string, keys map[string]*key) error {
 	began := time.Now().UnixMilli()
 	replies, err := r.conn.Pipeline(r.ctx, 3*len(names), 3*batchSize, func(i int) []string {
 		if i%3 == 1 {

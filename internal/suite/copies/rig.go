@@ -51,6 +51,7 @@ type Rig struct {
 	spent bool
 	began time.Time
 	drift *Difference
+	lags  bool // the replica stands still when it is paused
 }
 
 // Start starts a rig, and tries each kind of copy. It fails only if ctx has ended:
@@ -119,6 +120,7 @@ func (r *Rig) tryCopies(ctx context.Context) error {
 	if err := r.Begin(ctx); err != nil {
 		return err
 	}
+	r.tryPause(ctx)
 	if err := call(ctx, r.primary, "SET", r.primary.Prefix()+"a", "v", "EX", "1000"); err != nil {
 		return err
 	}
@@ -140,6 +142,22 @@ func (r *Rig) tryCopies(ctx context.Context) error {
 	}
 	return err
 }
+
+func (r *Rig) tryPause(ctx context.Context) {
+	const longEnough = 30 * time.Millisecond
+	if r.replica == nil {
+		return
+	}
+	_ = r.replica.Program.Process().Resume()
+	defer r.pauseReplica()
+	if freeze, err := r.replica.Program.Freeze(ctx); err == nil {
+		_ = interrupt.Sleep(ctx, longEnough) // the caller notices an interruption
+		r.lags = freeze.Thaw(ctx)
+	}
+}
+
+// Lags reports whether the replica gets its commands late. If not, a TTL that is sent on as a duration does not show.
+func (r *Rig) Lags() bool { return r.lags }
 
 func (r *Rig) lack(reason error, kinds ...Kind) {
 	r.timedOut = r.timedOut || wire.IsTimeout(reason)

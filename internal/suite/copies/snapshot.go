@@ -46,6 +46,19 @@ func after(left, from, to int64) deadline {
 
 func (d deadline) mayHavePassed(now int64) bool { return d.set && d.earliest <= now }
 
+// isVague says that the range could hide the lag of a replica.
+func (d deadline) isVague() bool { return d.latest-d.earliest > 20 }
+
+// IsVague reports whether some deadline was read too slowly to tell it from a slightly later one.
+func (s Snapshot) IsVague() bool {
+	for _, k := range s.keys {
+		if k.deadline.isVague() {
+			return true
+		}
+	}
+	return false
+}
+
 func (d deadline) agrees(other deadline) bool {
 	return d.set == other.set && d.earliest <= other.latest && other.earliest <= d.latest
 }

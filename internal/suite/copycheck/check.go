@@ -4,6 +4,7 @@ package copycheck
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -50,7 +51,8 @@ type check struct {
 	options    Options
 	rig        *copies.Rig
 	searches   int
-	unanswered *session.Trail // in the last try, the first whose command got no reply
+	givenUp    map[copies.Kind]string // with the reason
+	unanswered *session.Trail         // in the last try, the first whose command got no reply
 }
 
 // Run checks the copies of those cases that have passed, and fails the ones that make a difference.
@@ -66,7 +68,7 @@ func Run(ctx context.Context, pl *play.Player, plans []*plan.Plan, options Optio
 		return err
 	}
 	defer rig.Close()
-	c := &check{player: pl, ledger: pl.Ledger, options: options, rig: rig}
+	c := &check{player: pl, ledger: pl.Ledger, options: options, rig: rig, givenUp: map[copies.Kind]string{}}
 	kinds := slices.DeleteFunc(rig.Kinds(), func(kind copies.Kind) bool { return !slices.Contains(options.Kinds, kind) })
 	if len(kinds) > 0 {
 		suspects, err := c.trace(ctx, plans, kinds)
@@ -97,10 +99,14 @@ func (c *check) reportKinds(plans []*plan.Plan) {
 			c.ledger.Finish(plans[i], results.Case{}, verdict.Skipf("%v", lack))
 		case lack != nil && copies.Possible(c.player.Stage.Target, kind) == nil:
 			c.ledger.Warnf("nothing was checked on %v: %v", kind, lack)
+		case c.givenUp[kind] != "" && i >= 0 && c.ledger.Result(plans[i]).Verdict == results.VerdictPass:
+			c.ledger.Finish(plans[i], results.Case{}, verdict.Inconclusivef("%s", c.givenUp[kind]))
 		case drifts && i >= 0:
 			c.fail(plans[i], finding{Difference: *drift, commands: c.rig.DriftCommands()})
 		case drifts:
 			c.ledger.Warnf("a replica that lags gets later deadlines than its primary. That was allowed for: the case copies/replica shows it")
+		case kind == copies.Replica && !c.rig.Lags() && i >= 0 && c.ledger.Result(plans[i]).Verdict == results.VerdictPass:
+			c.ledger.Finish(plans[i], results.Case{}, verdict.Inconclusivef("the replica could not be made to lag"))
 		}
 	}
 }
@@ -123,7 +129,7 @@ func (c *check) trace(ctx context.Context, plans []*plan.Plan, kinds []copies.Ki
 		}
 		c.searches++
 		if c.searches > mostSearches {
-			c.ledger.Warnf("too many cases upset %v, so the others were not checked on it", unexplained.Copy)
+			c.giveUp(fmt.Sprintf("too many cases upset %v, so the others were not checked on it", unexplained.Copy), unexplained.Copy)
 			kinds = slices.DeleteFunc(slices.Clone(kinds), func(kind copies.Kind) bool { return kind == unexplained.Copy })
 			continue
 		}
@@ -163,6 +169,14 @@ func (c *check) search(ctx context.Context, plans []*plan.Plan, kind copies.Kind
 	return culprits[0], alone, err
 }
 
+// giveUp keeps the cases of those kinds of copy from passing.
+func (c *check) giveUp(reason string, kinds ...copies.Kind) {
+	c.ledger.Warnf("%s", reason)
+	for _, kind := range kinds {
+		c.givenUp[kind] = reason
+	}
+}
+
 func (c *check) warnUnconfirmed(f finding) {
 	m := c.mismatch(f)
 	c.ledger.Warnf("a copy differed once, and no case does it alone: %s: expected %s, got %s", m.Step, m.Expected, m.Got)
@@ -176,14 +190,19 @@ func (c *check) confirm(ctx context.Context, plans []*plan.Plan, suspects map[in
 	shrunk := 0
 	for _, p := range alone {
 		var again *finding
+		starved := false
 		for i := 0; i < tries && again == nil; i++ {
 			var err error
 			if again, err = c.tryAlone(ctx, ctx, p, suspects[p.Index].Copy); err != nil {
 				return err
 			}
-			if again != nil && again.Hung && (again.starved || !suspects[p.Index].Hung) {
+			if starved = again != nil && again.starved; again != nil && again.Hung && (again.starved || !suspects[p.Index].Hung) {
 				again = nil
 			}
+		}
+		if starved {
+			c.ledger.Finish(p, results.Case{}, verdict.Inconclusivef("the machine was too busy to check %v", suspects[p.Index].Copy))
+			continue
 		}
 		if again == nil {
 			c.warnUnconfirmed(suspects[p.Index])
@@ -212,6 +231,8 @@ func (c *check) confirm(ctx context.Context, plans []*plan.Plan, suspects map[in
 	for _, p := range together {
 		if f, ok := confirmed[p.Index]; ok {
 			c.fail(p, f)
+		} else if reason := c.givenUp[suspects[p.Index].Copy]; reason != "" {
+			c.ledger.Finish(p, results.Case{}, verdict.Inconclusivef("%s", reason))
 		}
 	}
 	return err

@@ -108,7 +108,7 @@ func (c *check) playAndCompare(ctx, playCtx context.Context, plans []*plan.Plan,
 		if left, err := player.Stage.Pool.Ask(ctx, "DEL", mark); err != nil {
 			return sessions, differences, err
 		} else if left.Int == 0 {
-			c.ledger.Warnf("a case has deleted the keys of the others, so not all of their copies were compared")
+			c.giveUp("a case has deleted the keys of the others, so not all of their copies were compared", kinds...)
 		}
 	}
 	err = compare(kinds...)

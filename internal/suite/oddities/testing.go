@@ -33,9 +33,12 @@ func Start(tb testing.TB, names ...string) string {
 // asServer is the first argument of a test's program that is to be the server.
 const asServer = "oddities"
 
+// IsServer reports whether a test's program has been started by SpawnArg, and so needs nothing of its tests.
+func IsServer() bool { return len(os.Args) > 1 && os.Args[1] == asServer }
+
 // TestMain lets a package's tests use SpawnArg.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == asServer {
+	if IsServer() {
 		os.Exit(Main(os.Args[2:]))
 	}
 	os.Exit(m.Run())

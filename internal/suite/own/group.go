@@ -21,6 +21,7 @@ import (
 	"github.com/evictbench/evictbench/internal/suite/triage"
 	"github.com/evictbench/evictbench/internal/suite/verdict"
 	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/internal/target/process"
 	"github.com/evictbench/evictbench/internal/target/wire"
 	"github.com/evictbench/evictbench/results"
 )
@@ -33,6 +34,7 @@ type group struct {
 	all      []*server
 	current  *server
 	snapshot copies.Snapshot
+	unheld   error // the verdict, if a pause that lasted to the end did not hold
 }
 
 type server struct {
@@ -41,9 +43,10 @@ type server struct {
 	clients *session.Clients
 	taps    []*logs.Tap
 
-	paused, stopped bool
-	busPort         string   // a node's, unless it follows from its port
-	primary         []string // the host and port that it followed when it was stopped
+	freeze  *process.Freeze // while it is paused
+	stopped bool
+	busPort string   // a node's, unless it follows from its port
+	primary []string // the host and port that it followed when it was stopped
 }
 
 func (on *server) address() (host, port string) {
@@ -108,6 +111,7 @@ func (g *group) turnTo(on *server) {
 func (g *group) close() {
 	for _, on := range g.all {
 		on.clients.Release(false)
+		_ = g.resume(on) // the case has its verdict
 		on.closeTaps()
 		_ = on.target.Close() // a spawned server has nothing to put back
 	}
@@ -146,13 +150,11 @@ func (g *group) judgeSurvival(ended error) error {
 	if verdict.EndsRun(ended) { // the target has no part in it
 		return verdict.Inconclusivef("%v", ended)
 	}
-	return ended
+	return cmp.Or(g.unheld, ended)
 }
 
 func (g *group) ping(on *server) error {
 	defer g.s.Trail.NoteSlowness(time.Now())
-	if on.paused {
-		_ = on.target.Program.Process().Resume() // if it has died, the PING says so
-	}
+	g.unheld = cmp.Or(g.unheld, g.resume(on))
 	return triage.Ping(g.s.Context(), on.target)
 }

@@ -5,6 +5,7 @@ package own
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -35,6 +36,7 @@ type run struct {
 
 	mu    sync.Mutex
 	hangs []triage.Crash // they must come again, alone
+	late  []*plan.Plan   // they get more attempts, alone
 }
 
 // RunBeside runs the cases while rest runs the others. They must all need servers of their own.
@@ -60,6 +62,9 @@ func RunBeside(ctx context.Context, pl *play.Player, plans []*plan.Plan, rest fu
 	if err := cmp.Or(err, group.Wait()); err != nil {
 		return err
 	}
+	if err := r.playAll(ctx, slices.Clone(r.late), 1); err != nil {
+		return err
+	}
 	return r.confirmHangs(ctx)
 }
 
@@ -81,6 +86,11 @@ func (r *run) playAll(ctx context.Context, plans []*plan.Plan, workers int) erro
 				defer r.mu.Unlock()
 				r.hangs = append(r.hangs, *seen)
 				return nil
+			}
+			if errors.Is(ended, errLate) {
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				r.late = append(r.late, p)
 			}
 			r.player.Ledger.Finish(p, result, ended)
 			return nil
@@ -123,10 +133,9 @@ func (r *run) playCase(ctx context.Context, p *plan.Plan) (results.Case, error) 
 	return result, ended
 }
 
-// playUntilTimely also repeats a pass that came too late for a deadline: a key
-// that was to expire while its server was down may have gone before it was saved.
+// playUntilTimely takes no pass that came too late for a deadline: a key that
+// was to expire while its server was down may have gone before it was saved.
 func (r *run) playUntilTimely(ctx context.Context, p *plan.Plan) (result results.Case, err error) {
-	passed := false
 	for attempt := range uint64(judge.MostAttempts) {
 		var s *session.Session
 		result, err = play.DespiteStalls(func() (results.Case, error) {
@@ -134,14 +143,14 @@ func (r *run) playUntilTimely(ctx context.Context, p *plan.Plan) (result results
 			err := r.player.MarkStall(s, attemptOnServers(s, p, r.starter))
 			return s.Result(), err
 		})
-		passed = passed || err == nil
-		latePass := err == nil && s.Clock.Overtaken
-		if !latePass && !verdict.Is(err, results.VerdictInconclusive) {
-			return result, err
+		if err == nil && s.Clock.Overtaken {
+			err = errLate
 		}
-	}
-	if passed {
-		return result, nil
+		if !verdict.Is(err, results.VerdictInconclusive) {
+			break
+		}
 	}
 	return result, err
 }
+
+var errLate = verdict.Inconclusivef("the machine was too slow or busy to take its steps before a deadline")

@@ -29,17 +29,10 @@ func (g *group) Act(step casefile.Step, args []string) error {
 	case casefile.CatchUp:
 		return g.awaitReplica(on, g.named(step.Peer()))
 	case casefile.Pause:
-		g.s.Trail.Remark("pause %s with kill -STOP", on.Name)
-		on.paused = true
-		if err := on.target.Program.Process().Pause(); err != nil {
-			return verdict.Skipf("a server cannot be paused here: %v", err)
-		}
-		g.s.Clock.Observe(nil)
-		return nil
+		return g.pause(on)
 	case casefile.Resume:
 		g.s.Trail.Remark("resume %s with kill -CONT", on.Name)
-		on.paused = false
-		return on.target.Program.Process().Resume()
+		return g.resume(on)
 	case casefile.Stop:
 		return g.stop(on)
 	case casefile.Start:
@@ -104,7 +97,7 @@ func (g *group) awaitReplica(replica, primary *server) error {
 // stop kills a server. It has logged its earlier commands by the time that it answers another.
 func (g *group) stop(on *server) error {
 	g.s.Trail.Remark("end %s with kill -KILL", on.Name)
-	if !on.paused {
+	if on.freeze == nil {
 		info, err := g.s.Clients.Info()
 		if err != nil {
 			return err
@@ -115,8 +108,11 @@ func (g *group) stop(on *server) error {
 		}
 	}
 	on.target.Program.Process().Kill()
+	if err := g.resume(on); err != nil {
+		return err
+	}
 	g.s.Clock.Observe(nil)
-	on.stopped, on.paused = true, false
+	on.stopped = true
 	g.s.Clients.Release(false)
 	return nil
 }
@@ -185,6 +181,9 @@ func (g *group) compare(on *server, peer string) error {
 	if differences := copies.Compare(original, copied); len(differences) > 0 {
 		d := differences[0]
 		return verdict.Failure(d.Subject(), d.Original, d.Copied)
+	}
+	if original.IsVague() || copied.IsVague() {
+		return verdict.Inconclusivef("the machine was too busy to read the deadlines closely")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,8 +36,14 @@ func (p *Plan) MemoryDemand() supply.Demand {
 		d.Policy = supply.NoEviction
 	}
 	d.ExactLimit = d.ExactLimit || slices.ContainsFunc(p.Steps, func(step casefile.Step) bool { return commands.Lookup(step.Name()).Is(commands.EveryKey) })
+	// To see that ballast has filled the server takes a write that is refused.
+	d.ExactLimit = d.ExactLimit || slices.ContainsFunc(p.Steps, func(step casefile.Step) bool {
+		return step.Op != casefile.Command && slices.ContainsFunc(step.Texts(), countOfRefusals.MatchString)
+	})
 	return d
 }
+
+var countOfRefusals = regexp.MustCompile(`^(errorstat_|total_error_replies|cmdstat_set\.)`)
 
 // valueOf returns what a config step gives a setting, or nothing.
 func valueOf(setting string, step casefile.Step) string {

@@ -69,7 +69,7 @@ func (b *Batches) Run(ctx context.Context, batch []*plan.Plan) error {
 	}
 	defer pl.Stage.Pool.CloseIdle()                       // their buffers would count against the limits that later cases set
 	if pl.Stage.Target.Rules.Can(safety.UseWholeServer) { // the active cycle is slow to find one expired key among thousands of live ones
-		if err := pl.Stage.Target.Keys.Clear(ctx); err != nil {
+		if err := pl.Stage.Empty(ctx, false); err != nil {
 			return err
 		}
 	}

@@ -72,7 +72,7 @@ func (pl *Player) Begin(ctx context.Context, p *plan.Plan, number uint64) *sessi
 func (pl *Player) attempt(ctx context.Context, p *plan.Plan, number uint64) (results.Case, error) {
 	st := pl.Stage
 	if p.Alone {
-		if err := st.Target.Keys.Clear(ctx); err != nil {
+		if err := st.Empty(ctx, p.MemoryDemand().Limit); err != nil {
 			return results.Case{}, err
 		}
 	}
@@ -136,15 +136,17 @@ func (pl *Player) blameLimit(ctx context.Context, p *plan.Plan, ended error) err
 	if !verdict.Is(ended, results.VerdictFail) || !pl.Stage.Supply.HasFixedLimit() || p.Demand.Limit {
 		return ended
 	}
+	fills := p.MemoryDemand().Limit
 	if p.Alone {
-		if err := pl.Stage.Target.Keys.Clear(ctx); err != nil {
+		if err := pl.Stage.Empty(ctx, fills); err != nil {
 			return err
 		}
 	}
-	if err := pl.Stage.NeedRoom(ctx, p.Room()+supply.NeighboursRoom); err != nil {
-		return err
+	waited, err := pl.Stage.NeedRoom(ctx, p.Room()+supply.NeighboursRoom)
+	if err == nil && waited && !fills {
+		return verdict.Inconclusivef("the server was full for a while, and may have refused or evicted the case's keys")
 	}
-	return ended
+	return cmp.Or(err, ended)
 }
 
 // probeLimit settles a doubt. The limit is ignored if, at one byte, it never

@@ -2,7 +2,6 @@ package session
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
@@ -56,13 +55,17 @@ func (s *Session) addBallast() error {
 		return nil
 	}
 	s.ballast = s.Stage().Facts.Prefix + "ballast" // outside the case's own prefix, which it may be tracking
-	const beyond = 1 << 20
-	args := []string{"SETRANGE", s.ballast, strconv.FormatInt(s.Stage().Supply.Limit+beyond, 10), "x"}
-	reply, err := s.aside(args...)
-	if err == nil && reply.Err() != nil {
-		return verdict.Skipf("the server cannot be taken over its limit, since it refuses a SETRANGE past it: %s", reply.Text)
+	return s.Overfill(s.ballast)
+}
+
+// Overfill returns once a key has taken the server over a limit that cannot be set.
+func (s *Session) Overfill(key string) error {
+	args, err := s.Stage().Overfill(s.ctx, key)
+	if args != nil {
+		s.recordAside(args...)
 	}
-	return err
+	s.Clock.Observe(nil)
+	return s.Clients.explain(args, err)
 }
 
 // dropBallast waits for a server that frees memory in the background.

@@ -30,6 +30,9 @@ type Stage struct {
 
 	probing       sync.Mutex                // held while that room is probed
 	refusedStarts map[process.Startup]error // each with its skip
+	filled        bool                      // the server may have been at its limit since it was last seen to have room
+	staysFull     bool                      // a wait for that has run out
+	filling       filling
 }
 
 // New returns a stage on which both the limit and the policy are settings.
@@ -53,6 +56,7 @@ func (st *Stage) RestartFor(ctx context.Context, demand supply.Demand) error {
 		return skip
 	}
 	st.Pool.CloseIdle()
+	st.filled = false
 	err := st.Target.Program.RestartWith(ctx, wanted)
 	if err != nil && ctx.Err() == nil {
 		st.refusedStarts[wanted] = verdict.Skipf("the server does not start with %s: %v", describeStartup(wanted), err)

@@ -13,6 +13,7 @@ import (
 	"github.com/evictbench/evictbench/internal/suite/deviation"
 	"github.com/evictbench/evictbench/internal/suite/judge"
 	"github.com/evictbench/evictbench/internal/suite/verdict"
+	"github.com/evictbench/evictbench/internal/target/process"
 	"github.com/evictbench/evictbench/internal/target/wire"
 )
 
@@ -120,7 +121,11 @@ func (st *Stage) writeProbe(ctx context.Context, key string) (*wire.Conn, error)
 	if err != nil {
 		return nil, err
 	}
-	reply, err := c.Do(ctx, "SET", key, "v", "PX", "100000")
+	var reply resp.Value
+	_ = process.Await(ctx, "load its data", func() bool { // if it never has, its reply says so
+		reply, err = c.Do(ctx, "SET", key, "v", "PX", "100000")
+		return err != nil || resp.ErrorClass(reply.Err()) != "LOADING"
+	})
 	if err == nil && judge.SetupProblem("SET", reply, false) == nil {
 		return c, nil // any other error is for the cases to judge
 	}

@@ -28,6 +28,8 @@ type Crash struct {
 	Hung bool
 	// Starved says that the machine was seen to be too slow for the timeout, which is now longer.
 	Starved bool
+
+	noticed time.Time
 }
 
 // Failure is the verdict on the case that is to blame.

@@ -29,24 +29,48 @@ const (
 	mostStalls = 3
 	// timeoutsToThaw is how long a running server that hangs gets to answer again.
 	timeoutsToThaw = 8
+	// A server gets shortLinger to go down after some cases, for its active cycles, and longLinger if that was not enough.
+	shortLinger = 300 * time.Millisecond
+	longLinger  = 1500 * time.Millisecond
 )
 
 // search is what follows one crash in one batch.
 type search struct {
+	runner  *Runner
 	batches *play.Batches
 	batch   []*plan.Plan
 	seen    Crash
 }
 
+// Runner runs one batch after another on the target.
+type Runner struct {
+	player *play.Player
+	// recent has the batches that have lately ended, since a crash may come well after its cause.
+	recent  []endedBatch
+	timer   *timer
+	watched time.Duration // the longest that a server may have been watched for one
+}
+
+type endedBatch struct {
+	plans []*plan.Plan
+	at    time.Time
+}
+
+// NewRunner is for one run.
+func NewRunner(pl *play.Player) *Runner { return &Runner{player: pl} }
+
 // Run runs a batch to its end, however often the server goes down.
-func Run(ctx context.Context, pl *play.Player, batch []*plan.Plan) error {
+func (r *Runner) Run(ctx context.Context, batch []*plan.Plan) error {
+	pl := r.player
 	batches := &play.Batches{Player: pl}
+	r.recent = slices.DeleteFunc(r.recent, func(b endedBatch) bool { return time.Since(b.at) > longLinger })
 	for stalls := 0; len(batch) > 0 && !pl.Ledger.Stopped(); {
 		seen, err := runWatched(ctx, batches, batch, 0)
 		if seen == nil {
+			r.recent = append(r.recent, endedBatch{batch, time.Now()})
 			return err
 		}
-		s := search{batches, batch, *seen}
+		s := search{r, batches, batch, *seen}
 		blamed, err := s.blame(ctx)
 		if err != nil {
 			return err
@@ -61,7 +85,7 @@ func Run(ctx context.Context, pl *play.Player, batch []*plan.Plan) error {
 		if err := s.revive(ctx); err != nil {
 			return err
 		}
-		batch = slices.DeleteFunc(slices.Clone(batch), pl.Ledger.IsFinished)
+		batch, r.recent = slices.DeleteFunc(slices.Clone(batch), pl.Ledger.IsFinished), nil
 	}
 	return nil
 }
@@ -104,7 +128,25 @@ func (s search) awaitThaw(ctx context.Context) error {
 // blame gives a verdict to at least one case of the batch, unless it was a hang that does not come again.
 func (s search) blame(ctx context.Context) (blamed bool, err error) {
 	pl, seen, batch := s.batches.Player, s.seen, s.batch
+	var lived time.Duration
+	if process := pl.Stage.Target.Program.Process(); process != nil && process.Exited() {
+		lived = process.Age()
+	}
+	// A caller that tries one case of its own at a time, as a shrinker does, would wait each time.
+	if lived > 0 && (len(batch) > 1 || batch[0].Trusted) {
+		if err := s.runner.findTimer(ctx, lived, shortWatch); err != nil {
+			return false, err
+		}
+	}
+	if s.runner.timer != nil {
+		return true, s.outrunTimer(ctx)
+	}
 	culprits, err := s.findCulprits(ctx)
+	if culprits == nil && err == nil && lived > shortWatch {
+		if err = s.runner.findTimer(ctx, lived, longWatch); s.runner.timer != nil {
+			return true, s.outrunTimer(ctx)
+		}
+	}
 	switch gone := errors.Is(err, ErrGone); {
 	case gone && seen.Plan == nil:
 		return false, errors.New("the server went down between two cases: with a spawn: target, bench can trace that to its case")
@@ -151,16 +193,25 @@ func (s search) findCulprits(ctx context.Context) ([]Crash, error) {
 		}
 	}
 	begun := slices.DeleteFunc(slices.Clone(batch), func(p *plan.Plan) bool { return !pl.Ledger.IsFinished(p) && !slices.Contains(cutShort, p) })
-	if !pl.Stage.Target.Rules.Can(safety.Restart) || len(begun) == 0 {
+	if !pl.Stage.Target.Rules.Can(safety.Restart) {
 		return nil, nil
 	}
-	return s.searchByHalves(ctx, begun)
+	crashes, err := s.searchByHalves(ctx, begun, shortLinger)
+	if crashes != nil || err != nil || seen.Hung {
+		return crashes, err
+	}
+	for _, earlier := range slices.Backward(s.runner.recent) {
+		begun = slices.Concat(earlier.plans, begun)
+	}
+	return s.searchByHalves(ctx, begun, longLinger)
 }
 
-func (s search) searchByHalves(ctx context.Context, suspects []*plan.Plan) (crashes []Crash, err error) {
-	const activeCycles = 300 * time.Millisecond
+func (s search) searchByHalves(ctx context.Context, suspects []*plan.Plan, linger time.Duration) (crashes []Crash, err error) {
+	if len(suspects) == 0 {
+		return nil, nil
+	}
 	fails := func(plans []*plan.Plan) (bool, error) {
-		run := func() (*Crash, error) { return s.runAgain(ctx, plans, longestShortTTL(plans)+activeCycles) }
+		run := func() (*Crash, error) { return s.runAgain(ctx, plans, longestShortTTL(plans)+linger) }
 		if len(plans) > 1 {
 			again, err := run()
 			return again != nil, err
@@ -201,5 +252,12 @@ func (s search) runAgain(ctx context.Context, plans []*plan.Plan, linger time.Du
 		return nil, err
 	}
 	defer other.Stage.Pool.CloseIdle()
-	return runWatched(ctx, &play.Batches{Player: other}, plans, linger)
+	batches := plan.Batches(plans)
+	last := len(batches) - 1
+	for _, batch := range batches[:last] {
+		if seen, err := runWatched(ctx, &play.Batches{Player: other}, batch, 0); seen != nil || err != nil {
+			return seen, err
+		}
+	}
+	return runWatched(ctx, &play.Batches{Player: other}, batches[last], linger)
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/evictbench/evictbench/internal/lists"
 )
 
 // This file finds a server's error in what it printed as it failed to start, which often ends in a usage text or a stack.
@@ -31,14 +33,11 @@ func startupFailure(output []string) error {
 	if len(told) == 0 {
 		return errors.New("it exited without listening, and printed only its usage: it may not take one of its arguments")
 	}
-	var text string
-	for _, line := range told {
-		text += fmt.Sprintf(" %.*s", width, strings.TrimSpace(line))
-	}
+	text := strings.Join(lists.Map(told, func(line string) string { return fmt.Sprintf("%.*s", width, strings.TrimSpace(line)) }), " ")
 	if strings.Contains(strings.ToLower(text), "address already in use") {
 		return ErrPortTaken
 	}
-	return errors.New("it exited without listening:" + text)
+	return errors.New("it exited without listening: " + text)
 }
 
 // errorIn returns the few lines that say what went wrong.

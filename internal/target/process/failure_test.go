@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-const goStack = "\ngoroutine 1 [running]:\nmain.main()\n\t/src/main.go:9 +0x25\nexit status 2"
+const goStack = "\ngoroutine 1 [running]:\nmain.main()\n\t/src/main.go:9 +0x25"
 
 func TestAFailedStartIsToldByItsError(t *testing.T) {
 	for want, output := range map[string]string{
@@ -15,7 +15,7 @@ func TestAFailedStartIsToldByItsError(t *testing.T) {
 		"server.py: error: unrecognized arguments: --limit": "usage: server.py [-h] [--port PORT]\n                 [--dir DIR]\nserver.py: error: unrecognized arguments: --limit",
 		"error: unexpected argument '--limit' found":        "error: unexpected argument '--limit' found\n\n  tip: use '-- --limit'\n\nUsage: server [OPTIONS]\n\nFor more information, try '--help'.",
 		"panic: the limit needs a unit":                     "starting\npanic: the limit needs a unit\n" + goStack,
-		"the limit needs a unit":                            "the limit needs a unit\n" + goStack[:strings.Index(goStack, "\nexit")],
+		"the limit needs a unit":                            "the limit needs a unit\n" + goStack,
 		"FATAL no such folder":                              "FATAL no such folder\nmain.main\n\t/src/main.go:9\nruntime.main\n\t/go/proc.go:250",
 		"ValueError: bad size": "Traceback (most recent call last):\n  File \"s.py\", line 1\n    a()\nKeyError: 1\n\nDuring handling of the above exception, another exception occurred:\n\n" +
 			"Traceback (most recent call last):\n  File \"s.py\", line 3, in <module>\n    main()\nValueError: bad size",

@@ -36,6 +36,8 @@ func (g *Program) Freeze(ctx context.Context) (*Freeze, error) {
 func (f *Freeze) Thaw(ctx context.Context) (held bool) {
 	defer f.asked.Close()
 	answered, _ := f.asked.Await(ctx, 2*time.Millisecond) // a server that has died shows that at its next command
-	_ = f.process.Resume()
+	if !f.process.Exited() {
+		_ = f.process.Resume()
+	}
 	return !answered
 }
