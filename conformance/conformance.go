@@ -66,7 +66,8 @@ type Options struct {
 // server is a target as `bench` takes it, such as "127.0.0.1:7000",
 // "redis://user:password@host" or "spawn:./my-server --port {port}".
 //
-// Failures are explained once for each cause, the gravest first. A case that could not tell fails its subtest, as it fails the command.
+// Failures come last, and are explained once for each cause, the gravest first.
+// A case that could not tell fails its subtest, as it fails the command.
 func Run(t *testing.T, server string, options Options) {
 	t.Helper()
 	run, err := check(t, server, options)
@@ -75,7 +76,9 @@ func Run(t *testing.T, server string, options Options) {
 	}
 	if run.Conform != nil {
 		for _, c := range run.Conform.Cases {
-			t.Run(c.ID, func(t *testing.T) { report(t, c, options.FailOnSkip) })
+			if c.Verdict != results.VerdictFail {
+				t.Run(c.ID, func(t *testing.T) { report(t, c, options.FailOnSkip) })
+			}
 		}
 		reportCauses(t, run.Conform)
 		for _, stale := range run.Conform.Stale {
@@ -90,13 +93,27 @@ func Run(t *testing.T, server string, options Options) {
 	}
 }
 
+// reportCauses explains each cause in the first of its cases that go test -run lets through.
+// The others get a subtest only with -v, since a server may fail a thousand.
 func reportCauses(t *testing.T, run *results.Conform) {
 	t.Helper()
-	const othersNamed = 6
+	const named = 6
 	_, byID := lists.Partition(run.Cases, func(c results.Case) string { return c.ID })
 	for i, cause := range run.Causes {
-		t.Errorf("cause %d of %d (%s): %s\ncases:    %s\n%s", i+1, len(run.Causes), cause.Gravity,
-			printable.Line(cause.Summary), lists.Brief(cause.Cases, 1+othersNamed), byID[cause.Cases[0]][0].Explain())
+		explained := false
+		for _, id := range cause.Cases {
+			if explained && !testing.Verbose() {
+				break
+			}
+			t.Run(id, func(t *testing.T) {
+				if c := byID[id][0]; explained {
+					t.Errorf("cause %d: %s", i+1, printable.Line(results.Summary(c)))
+				} else {
+					explained = true
+					t.Errorf("cause %d of %d (%s): %s\ncases:    %s\n%s", i+1, len(run.Causes), cause.Gravity, printable.Line(cause.Summary), lists.Brief(cause.Cases, named), c.Explain())
+				}
+			})
+		}
 	}
 }
 
@@ -141,11 +158,6 @@ func report(t *testing.T, c results.Case, failOnSkip bool) {
 	case c.Verdict == results.VerdictPass:
 		if c.Variant != "" {
 			t.Log("the server went as", c.Variant)
-		}
-	case c.Verdict == results.VerdictFail:
-		t.Fail() // its cause explains it
-		if testing.Verbose() {
-			t.Log(printable.Line(results.Summary(c)))
 		}
 	case c.Verdict == results.VerdictKnownFailure:
 		t.Skip("known failure:", c.Reason)

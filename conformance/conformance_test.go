@@ -13,6 +13,7 @@ import (
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/targettest"
 	"github.com/evictbench/evictbench/internal/testenv"
+	"github.com/evictbench/evictbench/results"
 )
 
 func TestTheReferencePasses(t *testing.T) {
@@ -48,6 +49,10 @@ case bad
 rule PING counts.
 PING => 1
 
+case worse
+rule PING counts on.
+PING => 2
+
 case withheld
 rule The server has a setting that it has not.
 config nonesuch 1
@@ -65,10 +70,10 @@ PING => 1
 `
 
 type scenario struct {
-	server, known string
-	options       conformance.Options
-	passes        bool
-	prints        string
+	server, known  string
+	options        conformance.Options
+	writes, passes bool
+	prints         string
 }
 
 func only(id string) conformance.Options { return conformance.Options{Run: []string{id}} }
@@ -76,6 +81,8 @@ func only(id string) conformance.Options { return conformance.Options{Run: []str
 var scenarios = map[string]scenario{
 	"pass":           {options: only("good"), passes: true, prints: "--- PASS: TestScenario/good"},
 	"failure":        {options: only("bad"), prints: "got:      PONG"},
+	"one cause":      {options: only("bad|worse"), prints: "--- FAIL: TestScenario/worse"},
+	"written":        {options: only("bad"), writes: true, passes: true, prints: "known failure: The reply is wrong: PING"},
 	"undecided":      {options: only("undecided"), prints: "inconclusive: "},
 	"skip":           {options: only("withheld"), passes: true, prints: "--- SKIP: TestScenario/withheld"},
 	"fail on skip":   {options: conformance.Options{Run: []string{"withheld"}, FailOnSkip: true}, prints: "--- FAIL: TestScenario/withheld"},
@@ -101,6 +108,17 @@ func TestRunFailsTheTestExactlyWhenTheGateFails(t *testing.T) {
 	}
 }
 
+func TestACauseIsExplainedOnceWhicheverCasesAreShown(t *testing.T) {
+	for filter, want := range map[string]string{"": "bad", "/worse": "worse"} {
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestScenario$"+filter)
+		child.Env = append(os.Environ(), "SCENARIO=one cause", "GORACE=atexit_sleep_ms=0")
+		out, _ := child.CombinedOutput()
+		if text := string(out); strings.Count(text, "FAIL: TestScenario/") != 1 || !strings.Contains(text, "TestScenario/"+want) || !strings.Contains(text, "cause 1 of 1 (reply)") {
+			t.Errorf("with -run %q it printed:\n%s", filter, text)
+		}
+	}
+}
+
 func TestScenario(t *testing.T) {
 	s, chosen := scenarios[os.Getenv("SCENARIO")]
 	if !chosen {
@@ -114,5 +132,13 @@ func TestScenario(t *testing.T) {
 		return path
 	}
 	s.options.Cases, s.options.KnownFailures, s.options.Timeout = []string{write(cases)}, write(s.known), time.Minute
+	if s.writes {
+		s.options.WriteKnownFailures, s.options.Out = s.options.KnownFailures, write("")
+		defer func() {
+			if runs, err := results.ReadFile(s.options.Out); err != nil || len(runs) != 1 {
+				t.Errorf("the result file has %d runs (%v)", len(runs), err)
+			}
+		}()
+	}
 	conformance.Run(t, cmp.Or(s.server, "reference"), s.options)
 }

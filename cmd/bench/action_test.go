@@ -77,7 +77,7 @@ func TestTheActionFailsWithTheGateAndStillWritesItsReports(t *testing.T) {
 		step := exec.CommandContext(t.Context(), "bash", "-eo", "pipefail", "-c", action.Runs.Steps[len(action.Runs.Steps)-1].Run)
 		step.Dir = folder
 		step.Env = append(self.Environ(), "PATH="+folder+string(os.PathListSeparator)+os.Getenv("PATH"), "GITHUB_STEP_SUMMARY=summary", "FOLDER=out put",
-			"TARGET="+targettest.SpawnArg(testenv.Server(t, testenv.Redis62)), "KNOWN_FAILURES="+known, "ARGS=--run '^expire/expire/overflow-\\w|no such $(case)' --skip overflow\\-wraps\n--timeout 1m")
+			"TARGET="+targettest.SpawnArg(testenv.Server(t, testenv.Redis62)), "KNOWN_FAILURES="+known, "ARGS=--run '^expire/expire/overflow-\\w|no such $(case)'\n--timeout 1m")
 		if out, _ := step.CombinedOutput(); step.ProcessState.ExitCode() != want {
 			t.Fatalf("with %q, the exit code is %d, want %d:\n%s", known, step.ProcessState.ExitCode(), want, out)
 		}

@@ -50,7 +50,7 @@ fails, and 3 if the run ended early or a case could not tell.
 	flags.BoolVar(&options.Strict, "strict", false, "require the exact wording of errors")
 	flags.BoolVar(&options.FailOnSkip, "fail-on-skip", false, "fail if a case that the profile requires is skipped")
 	flags.BoolVar(&options.FailFast, "fail-fast", false, "stop at the first failure")
-	flags.StringVar(&options.KnownFailures, "known-failures", "", "let the cases in this `file` fail; an entry that passes or names no case fails the run")
+	flags.StringVar(&options.KnownFailures, "known-failures", "", "let the cases in this `file` fail; an entry without ? that passes or names no case fails the run")
 	flags.Var(&writeKnown, "write-known-failures", "write or update a known-failures file from this run")
 	flags.BoolVar(&targets.Shared, "shared", false, "run even on a server so near its memory limit that it may evict other keys")
 	flags.StringVar(&keyPrefix, "key-prefix", "", "start every key with this `text`, for an ACL user who may touch only some")

@@ -58,7 +58,7 @@ func checkRelease(ctx context.Context, server, only string, update bool) error {
 	for _, entry := range unused {
 		log.Printf("%s: no case ran for the entry %s", list.Name(), entry.Pattern)
 	}
-	differences := logSurprises(list.Name(), list, run) + len(unused)
+	differences := logSurprises(list, run) + len(unused)
 	fmt.Printf("%-14s %d passed, %d failed, in %.0f s: %d differ from its list\n",
 		list.Name(), count(cases, results.VerdictPass), count(cases, results.VerdictFail), run.Conform.Seconds, differences)
 	switch {
@@ -81,8 +81,8 @@ func count(cases []results.Case, verdict results.Verdict) (n int) {
 }
 
 // logSurprises shows and counts the cases that went against a list, or could not tell.
-func logSurprises(label string, list bugs.Release, run results.Run) int {
-	surprises := list.Surprises(run.Conform.Cases)
+func logSurprises(list bugs.Release, run results.Run) int {
+	label, surprises := list.Name(), list.Surprises(run.Conform.Cases)
 	for _, c := range run.Conform.Cases {
 		if c.Verdict == results.VerdictInconclusive {
 			surprises = append(surprises, c)
@@ -95,13 +95,10 @@ func logSurprises(label string, list bugs.Release, run results.Run) int {
 			log.Printf("%s: %s %s\n%s", label, c.Verdict, c.ID, c.Explain())
 		}
 	}
-	for _, stale := range run.Conform.Stale {
-		log.Printf("%s: the entry %s is stale", label, stale.Entry)
-	}
 	for _, warning := range run.Warnings {
 		log.Printf("%s: warning: %s", label, warning)
 	}
-	return len(surprises) + len(run.Conform.Stale)
+	return len(surprises)
 }
 
 // updateList drops each entry that covers a passing case, and adds a line for each failure that is
