@@ -45,8 +45,7 @@ fails, and 3 if the run ended early or a case could not tell.
 	flags.BoolVar(&list, "list", false, "list the cases and their rules, and connect to nothing")
 	flags.StringArrayVar(&options.Paths, "cases", nil, "run the cases in this `folder` or file, in place of the built-in ones; may be repeated")
 	flags.BoolVar(&options.WithBuiltin, "with-builtin", false, "with --cases, run the built-in cases too")
-	flags.StringVar(&options.Profile, "profile", "", "require the rules of this `version`, such as 7.0 or valkey-9.1 (default: the one that the server claims)")
-	addFixedLimitFlags(cmd, &options)
+	addServerFlags(cmd, &options)
 	flags.BoolVar(&options.Strict, "strict", false, "require the exact wording of errors")
 	flags.BoolVar(&options.FailOnSkip, "fail-on-skip", false, "fail if a case that the profile requires is skipped")
 	flags.BoolVar(&options.FailFast, "fail-fast", false, "stop at the first failure")
@@ -89,8 +88,9 @@ fails, and 3 if the run ended early or a case could not tell.
 	return cmd
 }
 
-// addFixedLimitFlags is for a server whose limit and policy cannot be set.
-func addFixedLimitFlags(cmd *cobra.Command, options *conform.Options) {
+// addServerFlags say what the suite cannot learn from some servers. Its warnings advise them, so each command that runs it has them.
+func addServerFlags(cmd *cobra.Command, options *conform.Options) {
+	cmd.Flags().StringVar(&options.Profile, "profile", "", "require the rules of this `version`, such as 7.0 or valkey-9.1 (default: the one that the server claims)")
 	cmd.Flags().StringVar(&options.Maxmemory, "maxmemory", "", "the `size` of a limit that cannot be set, such as 16mb, for the cases to fill (default: the one in INFO)")
 	cmd.Flags().StringVar(&options.Policy, "policy", "", "the `name` of a policy that cannot be set, or \"other\" for one of the server's own (default: the one in INFO)")
 }

@@ -29,9 +29,9 @@ func TestTheGoOptionsAreTheFlagsOfConform(t *testing.T) {
 	}
 }
 
-func TestRunTakesTheFlagsThatItAdvisesForAFixedLimit(t *testing.T) {
+func TestRunTakesTheFlagsThatItsWarningsAdvise(t *testing.T) {
 	t.Parallel()
-	for flag, complaint := range map[string]string{"--maxmemory=1kb": "maxmemory: ", "--policy=nonesuch": "policy: "} {
+	for flag, complaint := range map[string]string{"--maxmemory=1kb": "maxmemory: ", "--policy=nonesuch": "policy: ", "--profile=1.0": "profile: "} {
 		if p := startBench(t, "run", spec.Reference, flag).wantExit(t, exitUsage); !strings.Contains(p.stderr.String(), complaint) {
 			t.Errorf("%s did not reach the gate: %s", flag, p.stderr.String())
 		}

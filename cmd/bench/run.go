@@ -35,7 +35,7 @@ does not allow is shown as skipped, with the flag that would allow it.
 	targets, out := addTargetFlags(cmd).addDedicated(cmd).addShared(cmd), addOutputFlags(cmd, document.JUnit)
 	addSeedFlag(cmd, &targets.Seed)
 	var gate conform.Options
-	addFixedLimitFlags(cmd, &gate)
+	addServerFlags(cmd, &gate)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		gate.Seed = targets.Seed

@@ -175,6 +175,17 @@ func TestEachCaseOfACauseIsStaleOnceItIsMended(t *testing.T) {
 	}
 }
 
+func TestARaceIsOneCauseThatNamesAllItsCommands(t *testing.T) {
+	t.Parallel()
+	cases := slices.Concat(
+		own(t, "a/ping/rule", "PING => error ERR"), own(t, "a/echo-twice/rule", "ECHO x => error ERR"), own(t, "a/strlen/rule", "STRLEN $a => 0"),
+	)
+	run := check(t, spoiling(t, func(n int64) bool { return n%5 == 0 }), suite.Config{Cases: cases})
+	if len(run.Causes) != 1 || run.Causes[0].Summary != "What should be refused is accepted: ECHO, PING, STRLEN" || run.Causes[0].Cases[2] != "a/strlen/rule" {
+		t.Errorf("the causes are %+v", run.Causes)
+	}
+}
+
 func TestActingOnAnExpiredKeyRanksWithLostDataAndASpellingDoesNot(t *testing.T) {
 	t.Parallel()
 	addr := proxy(t, embedded(t), func(client net.Conn, args []string) []string {

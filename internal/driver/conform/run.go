@@ -43,7 +43,7 @@ func runAndAmend(ctx context.Context, t *target.Target, config *suite.Config) (r
 	return run, err
 }
 
-// runSteadily is suite.Run, followed by the replays that tell a fault which comes and goes. A plain run has none.
+// runSteadily is suite.Run, followed by the replays that tell a fault which comes and goes.
 func runSteadily(ctx context.Context, t *target.Target, config suite.Config) (*results.Conform, error) {
 	started := time.Now()
 	config.Deviations, config.CommandsSent = cmp.Or(config.Deviations, new(deviation.Set)), map[string]bool{}
@@ -56,8 +56,10 @@ func runSteadily(ctx context.Context, t *target.Target, config suite.Config) (*r
 		err = r.findIntermittent(ctx)
 	case config.Known.Exists():
 		err = r.discountChance(ctx)
-	default:
+	case config.FailFast:
 		return run, nil
+	default:
+		err = r.failKin(ctx)
 	}
 	if err == nil && run.NotRun > 0 && len(r.failures()) == 0 { // it stopped for a failure that was due to chance
 		config.FailFast = false

@@ -16,19 +16,15 @@ type failure struct {
 	results.Case
 	symptom
 	command string // the one to blame, if any
+	// atypical says that the symptom is that of its kin, so it is a poor example.
+	atypical bool
 }
 
 // Of returns the causes of failed cases, the gravest first.
 func Of(failed []results.Case, deviations []results.Deviation) []results.Cause {
-	failures := lists.Map(failed, func(c results.Case) failure { return diagnose(c, deviations) })
+	failures := unify(lists.Map(failed, func(c results.Case) failure { return diagnose(c, deviations) }))
 	symptoms, bySymptom := lists.Partition(failures, func(f failure) symptom { return f.symptom })
-	slices.SortStableFunc(symptoms, func(a, b symptom) int {
-		return cmp.Or(
-			slices.Index(results.Gravities, a.gravity)-slices.Index(results.Gravities, b.gravity),
-			a.rank-b.rank,
-			cmp.Compare(a.text, b.text),
-		)
-	})
+	slices.SortFunc(symptoms, symptom.compare)
 	causes := []results.Cause{}
 	for _, s := range symptoms {
 		groups := separate(bySymptom[s])
@@ -60,14 +56,42 @@ func separate(failures []failure) (groups [][]failure) {
 	return groups
 }
 
-// sharedRule is the case's id without its command, if what is left still says more than "this command is wrong".
+// sharedRule is the case's id with a * for its command, if what is left still says more than "this command is wrong".
 func (f failure) sharedRule() string {
 	const generic = 2 // an area and a command
 	parts := strings.Split(f.ID, "/")
-	if i := slices.Index(parts[1:], strings.ToLower(f.command)); i >= 0 && len(parts) > generic && parts[0] != "command" {
+	i := slices.IndexFunc(parts[1:], func(part string) bool {
+		name, _, _ := strings.Cut(part, "-") // as in set-ex
+		return strings.EqualFold(name, f.command)
+	})
+	if i >= 0 && len(parts) > generic && parts[0] != "command" {
 		parts[i+1] = "*"
 	}
 	return strings.Join(parts, "/")
+}
+
+// Kin is a pattern for the cases that hold other commands to the rule which a case has broken.
+func Kin(failed results.Case) string { return diagnose(failed, nil).sharedRule() }
+
+// unify gives one symptom, the commonest, to the failures that break one narrow rule with like gravity.
+// How an overflow or a race shows may differ by the command, and by the run.
+func unify(failures []failure) []failure {
+	type family struct {
+		rule    string
+		gravity results.Gravity
+	}
+	familyOf := func(f failure) family { return family{f.sharedRule(), f.gravity} }
+	_, families := lists.Partition(failures, familyOf)
+	return lists.Map(failures, func(f failure) failure {
+		isNarrow := strings.Contains(f.sharedRule(), "/*/")
+		if !isNarrow || f.gravity != results.GravityData && f.gravity != results.GravityReply {
+			return f
+		}
+		symptoms, bySymptom := lists.Partition(families[familyOf(f)], func(f failure) symptom { return f.symptom })
+		commonest := slices.MinFunc(symptoms, func(a, b symptom) int { return cmp.Or(len(bySymptom[b])-len(bySymptom[a]), a.compare(b)) })
+		f.symptom, f.atypical = commonest, f.symptom != commonest
+		return f
+	})
 }
 
 // Describes reports whether a cause's summary has the symptom of a failed case, and whether it names the command to blame too.
@@ -92,6 +116,8 @@ func cause(s symptom, failures []failure) results.Cause {
 	commands := lists.Distinct(lists.Map(failures, func(f failure) string { return f.command }))
 	slices.Sort(commands)
 	slices.SortStableFunc(failures, func(a, b failure) int { return len(a.Mismatch.Commands) - len(b.Mismatch.Commands) })
+	_, byFit := lists.Partition(failures, func(f failure) bool { return f.atypical })
+	failures = slices.Concat(byFit[false], byFit[true])
 	summary := s.text
 	if commands = slices.DeleteFunc(commands, func(name string) bool { return name == "" }); len(commands) > 0 {
 		summary = strings.TrimSuffix(summary, ".") + ": " + lists.Brief(commands, named)

@@ -19,6 +19,11 @@ type symptom struct {
 	apart int
 }
 
+// compare puts the gravest first. It does not count cases, which chance may change.
+func (s symptom) compare(other symptom) int {
+	return cmp.Or(slices.Index(results.Gravities, s.gravity)-slices.Index(results.Gravities, other.gravity), s.rank-other.rank, cmp.Compare(s.text, other.text))
+}
+
 var (
 	lostKey       = symptom{gravity: results.GravityData, rank: 1, text: "A key or field is lost", apart: 4}
 	lostTTL       = symptom{gravity: results.GravityData, rank: 1, text: "A TTL is lost", apart: 4}
@@ -60,7 +65,7 @@ var (
 func diagnose(c results.Case, deviations []results.Deviation) failure {
 	m := c.Mismatch
 	asked := commandOf(m.Step)
-	blamed := func(s symptom, command string) failure { return failure{c, s, command} }
+	blamed := func(s symptom, command string) failure { return failure{Case: c, symptom: s, command: command} }
 	deviation := slices.IndexFunc(deviations, func(d results.Deviation) bool { return d.ID == c.Deviation })
 	ofEvery, subject, isOfEvery := ofEveryCommand(c)
 	switch {

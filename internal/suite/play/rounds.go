@@ -40,6 +40,24 @@ func thorough(p *plan.Plan) streak {
 	return streak{8 * n, 24 * n, 400 * time.Millisecond}
 }
 
+// SearchingRounds is how many passes in a row make it unlikely that a case has a fault which often shows.
+// It is 0 for a case that would take too long: one that waits long, or runs by itself.
+func SearchingRounds(c plan.Case) int {
+	const most, mostWaiting = 24, 300 * time.Millisecond
+	p := plan.New(0, c)
+	waited := time.Millisecond
+	for _, step := range c.Steps {
+		if step.Eventually {
+			waited += mostWaiting / 4
+		}
+		waited += step.Duration
+	}
+	if isCostly(p) || p.NeedsSpawn() || p.Alone {
+		return 0
+	}
+	return min(most, int(mostWaiting/waited))
+}
+
 // LuckyRounds is how many passes in a row show that a thorough run could have missed a case's fault.
 // They are about a third of that run's, so a fault that it did miss seldom spoils them.
 func LuckyRounds(c plan.Case) int {
