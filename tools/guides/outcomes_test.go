@@ -39,7 +39,6 @@ const (
 
 var (
 	oneAreaOnly   = []string{"bench conform ", "bench conform --run '^(ttl|oom/refused)/' "}
-	oldRedis      = []string{"./my-server", ".servers/redis-7.0/bin/redis-server"}
 	untilItServes = []string{"bench serve", "timeout --preserve-status 3 bench serve"}
 )
 
@@ -65,8 +64,8 @@ var outcomes = []outcome{
 	{start: `bench conform "spawn:./my-server --port {port} --dir {dir}"`, exit: 1, says: finishedSuite + `.*FAIL keeps/smove-onto-itself`},
 	{start: "bench conform 127.0.0.1:7000 --dedicated", exit: 1, says: wholeRedis, onlyAsTyped: "bugs-by-release.md has it spawned"},
 	{start: "bench conform 127.0.0.1:7000", exit: 1, says: finishedSuite + `.*needs --dedicated`, onlyAsTyped: "bugs-by-release.md has it spawned"},
-	{start: `bench conform "spawn:./my-server --port {port}" --fail-on-skip --write-known-failures`, edits: oldRedis, file: "known-failures", says: `│ failed +│ +0 │.*\nmalformed/restore/overflow `},
-	{start: `bench conform "spawn:./my-server --port {port}" --fail-on-skip --known-failures`, edits: oldRedis, says: `│ passed +│ +\d,\d{3} │\n[^\n]*│ failed +│ +0 │`},
+	{start: `bench conform "spawn:./my-server --port {port}" --fail-on-skip --write-known-failures`, file: "known-failures", says: `│ failed +│ +0 │.*\nkeeps/smove-onto-itself `},
+	{start: `bench conform "spawn:./my-server --port {port}" --fail-on-skip --known-failures`, says: `│ passed +│ +(\d,)?\d{3} │\n[^\n]*│ failed +│ +0 │`},
 	{start: `bench conform "spawn:redis-server ./redis.conf`, edits: oneAreaOnly, says: `│ passed +│ +\d{2,3} │`, onlyAsTyped: "it is about spawning"},
 	{start: `bench conform "spawn:./myserver -listen`, edits: oneAreaOnly, says: `│ passed +│ +\d{2,3} │`, onlyAsTyped: "it is about spawning"},
 	{start: `bench fuzz "spawn:./my-server`, edits: []string{"--duration 1m", "--commands 20000 --mismatches 1"}, exit: 1, says: `fuzz-cases/`},

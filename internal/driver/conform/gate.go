@@ -27,6 +27,11 @@ const (
 
 // discountChance changes the verdicts of a run under known failures where a replay shows that they were due to chance.
 func (r replayer) discountChance(ctx context.Context) error {
+	for _, c := range r.failures() {
+		if reason, races := r.config.Known.RacesAlike(*c); races {
+			c.Verdict, c.Reason = results.VerdictKnownFailure, reason
+		}
+	}
 	if len(lists.Without(r.failures(), r.isFamiliar)) > mostByChance || slices.ContainsFunc(r.failures(), r.isNewCrash) {
 		return nil
 	}

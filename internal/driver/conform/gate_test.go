@@ -186,6 +186,17 @@ func TestARaceIsOneCauseThatNamesAllItsCommands(t *testing.T) {
 	}
 }
 
+func TestARaceIsKnownForEachCommandOfItsRuleAndNoOther(t *testing.T) {
+	t.Parallel()
+	cases := slices.Concat(
+		own(t, "a/ping/rule", "PING => PONG"), own(t, "a/echo/rule", "ECHO x => error ERR"), own(t, "a/type/rule", "TYPE $a => 1"), own(t, "a/echo/other", "ECHO x => error ERR"),
+	)
+	run := gate(t, embedded(t), cases, "?a/ping/rule  What should be refused is accepted: PING")
+	if failed := idsWith(run, results.VerdictFail); !slices.Equal(failed, []string{"a/type/rule", "a/echo/other"}) {
+		t.Errorf("%q fail", failed)
+	}
+}
+
 func TestActingOnAnExpiredKeyRanksWithLostDataAndASpellingDoesNot(t *testing.T) {
 	t.Parallel()
 	addr := proxy(t, embedded(t), func(client net.Conn, args []string) []string {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/evictbench/evictbench/internal/keypattern"
 	"github.com/evictbench/evictbench/internal/lists"
+	"github.com/evictbench/evictbench/internal/suite"
 	"github.com/evictbench/evictbench/internal/suite/bugs"
 	"github.com/evictbench/evictbench/internal/suite/causes"
 	"github.com/evictbench/evictbench/internal/suite/plan"
@@ -13,7 +14,7 @@ import (
 	"github.com/evictbench/evictbench/results"
 )
 
-// mostKin bounds the cases that a plain run plays again.
+// mostKin bounds the cases that are played again for their kin.
 const mostKin = 300
 
 // failKin plays again the passing cases whose rule another command has broken. If that is a race,
@@ -39,9 +40,14 @@ func (r replayer) failKin(ctx context.Context) error {
 	for i, c := range config.Cases {
 		config.Cases[i].Repeat = play.SearchingRounds(c)
 	}
+	return r.failOnceMore(ctx, config)
+}
+
+// failOnceMore plays cases again, and fails those that had passed and now do not.
+func (r replayer) failOnceMore(ctx context.Context, config suite.Config) error {
 	again, err := r.play(ctx, config)
 	for i, c := range r.run.Cases {
-		if failed := again[c.ID]; failed.Verdict == results.VerdictFail && failed.Deviation == "" {
+		if failed := again[c.ID]; c.Verdict == results.VerdictPass && failed.Verdict == results.VerdictFail && failed.Deviation == "" {
 			failed.Intermittent = true
 			r.run.Cases[i] = failed
 		}

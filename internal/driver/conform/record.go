@@ -28,10 +28,25 @@ func rareBugs(server results.Target) (entries []bugs.Entry) {
 	return slices.DeleteFunc(slices.Clone(list.Entries), func(e bugs.Entry) bool { return !e.ByChance })
 }
 
-// findIntermittent marks the failures of a writing run that pass later, or apart from the other cases.
+// findIntermittent completes a writing run. On a server that has such faults, it looks for more in a run that is as the gate's will be.
 func (r replayer) findIntermittent(ctx context.Context) error {
+	if err := r.failKin(ctx); err != nil {
+		return err
+	}
+	if err := r.markLaterPasses(ctx); err != nil || !r.hasIntermittent() {
+		return err
+	}
+	return r.failOnceMore(ctx, r.config)
+}
+
+func (r replayer) hasIntermittent() bool {
+	return slices.ContainsFunc(r.run.Cases, func(c results.Case) bool { return c.Intermittent })
+}
+
+// markLaterPasses marks the failures that pass later, or apart from the other cases.
+func (r replayer) markLaterPasses(ctx context.Context) error {
 	doubts := r.staleDoubts()
-	paced := len(doubts) > 0 || slices.ContainsFunc(r.run.Cases, func(c results.Case) bool { return c.Intermittent })
+	paced := len(doubts) > 0 || r.hasIntermittent()
 	for i := range r.run.Cases {
 		c := &r.run.Cases[i]
 		if !r.isUndecided(*c) && (c.Verdict != results.VerdictFail || c.Intermittent || c.NotImplemented) {

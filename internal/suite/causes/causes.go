@@ -73,6 +73,9 @@ func (f failure) sharedRule() string {
 // Kin is a pattern for the cases that hold other commands to the rule which a case has broken.
 func Kin(failed results.Case) string { return diagnose(failed, nil).sharedRule() }
 
+// IsNarrow tells a pattern such as expire/*/zero-deletes, which ends in a rule, from one that ends in any command.
+func IsNarrow(kin string) bool { return strings.Contains(kin, "/*/") }
+
 // unify gives one symptom, the commonest, to the failures that break one narrow rule with like gravity.
 // How an overflow or a race shows may differ by the command, and by the run.
 func unify(failures []failure) []failure {
@@ -83,8 +86,7 @@ func unify(failures []failure) []failure {
 	familyOf := func(f failure) family { return family{f.sharedRule(), f.gravity} }
 	_, families := lists.Partition(failures, familyOf)
 	return lists.Map(failures, func(f failure) failure {
-		isNarrow := strings.Contains(f.sharedRule(), "/*/")
-		if !isNarrow || f.gravity != results.GravityData && f.gravity != results.GravityReply {
+		if !IsNarrow(f.sharedRule()) || f.gravity != results.GravityData && f.gravity != results.GravityReply {
 			return f
 		}
 		symptoms, bySymptom := lists.Partition(families[familyOf(f)], func(f failure) symptom { return f.symptom })

@@ -153,6 +153,22 @@ func (k Failures) Resembling(failed results.Case) (reason string, found bool) {
 	return "", false
 }
 
+// RacesAlike reports whether a "?" line has the symptom of a failed case, for the same narrow rule with other commands.
+// How often a race shows depends on the machine, so the case need not pass even once.
+func (k Failures) RacesAlike(failed results.Case) (reason string, found bool) {
+	kin := causes.Kin(failed)
+	for _, l := range k.lines {
+		if !l.comesAndGoes || !causes.IsNarrow(kin) {
+			continue
+		}
+		symptom, _ := causes.Describes(l.reason, failed)
+		if symptom && slices.ContainsFunc(l.entries, func(e entry) bool { return len(matching(kin, e.cases)) > 0 }) {
+			return l.reason, true
+		}
+	}
+	return "", false
+}
+
 func (e entry) namesDeviation() bool { return e.cases == nil && deviation.IsID(e.pattern) }
 
 // Deviations are the ids of those that are accepted.

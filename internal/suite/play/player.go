@@ -92,6 +92,9 @@ func (pl *Player) attempt(ctx context.Context, p *plan.Plan, number uint64) (res
 		err = cmp.Or(deleteStrays(s, p), err)
 	case !st.Target.Rules.Can(safety.UseWholeServer) && !verdict.EndsRun(err):
 		err = cmp.Or(deleteKeys(s, p), err)
+	case pl.options.Thorough && !p.Alone && err == nil:
+		// The keys of many rounds would pile up, and change how the server behaves. If it has gone, the next round will tell.
+		_ = deleteKeys(s, p)
 	}
 	if p.Alone && !verdict.EndsRun(err) {
 		err = cmp.Or(st.Settings.Reset(ctx), err)
