@@ -40,6 +40,8 @@ type Key struct {
 	Place int
 	Value Value // the zero value for a key that is missing
 	Fate  Fate
+	// pattern follows the name where SORT finds the key through an element, which is empty.
+	pattern string
 }
 
 // Fate is what a call does to the deadline of a key.
@@ -56,7 +58,7 @@ const (
 func (c Call) With(names []string) []string {
 	words := slices.Clone(c.Words)
 	for i, key := range c.Keys {
-		words[key.Place] = names[i]
+		words[key.Place] = names[i] + key.pattern
 	}
 	return words
 }

@@ -197,3 +197,10 @@ func TestLikeness(t *testing.T) {
 		}
 	}
 }
+
+func TestThePatternsOfSortReachTheirKeys(t *testing.T) {
+	s, c := scratchOn(t, testenv.Redis88), calls.Of("SORT_RO")[1]
+	if reply := ask(t, s, append(c.Prepare(s.Names(c)), c.With(s.Names(c)))...); reply.String() != `["12" "1"]` {
+		t.Errorf("%v gives %v", c.Words, reply)
+	}
+}

@@ -90,8 +90,12 @@ func (s *sections) addCall(words []string) error {
 		if !strings.HasPrefix(word, "$") || strings.HasPrefix(word, "$.") || word == OtherDB {
 			continue
 		}
+		var pattern string
+		if star := strings.Index(word, "*"); star >= 0 {
+			word, pattern = word[:star], word[star:]
+		}
 		name := strings.TrimRight(word[1:], "!?")
-		key := Key{Place: place, Fate: map[string]Fate{"!": Replaced, "?": Other}[word[1+len(name):]]}
+		key := Key{Place: place, pattern: pattern, Fate: map[string]Fate{"!": Replaced, "?": Other}[word[1+len(name):]]}
 		if i := slices.IndexFunc(s.values, func(v Value) bool { return v.Name == name }); i >= 0 {
 			key.Value = s.values[i]
 		} else if name != "none" {

@@ -90,7 +90,7 @@ func (t *trial) repeatMissing(at venue, d death, first outcome) (varies bool, er
 
 // repeatExpired tells a fault from a rare whim of the command. Not every try meets its key.
 func (t *trial) repeatExpired(at venue, d death, missing outcome, varies bool) error {
-	const wanted = 2
+	const wanted = 3
 	seen := 0
 	for try := range mostTries {
 		again, _, _, err := t.withExpired(at, d, try)
