@@ -55,7 +55,8 @@ func TestEachBugThatIsAvoidedIsOnTheListOfARelease(t *testing.T) {
 func TestEachRuleOfEveryCommandHasItsUpset(t *testing.T) {
 	avoidable := lists.Map(bugsOfCommands(), func(bug knownBug) string { return bug.caseID })
 	for _, c := range every.Cases() {
-		if !slices.Contains(avoidable, c.ID) {
+		neverMet := strings.HasPrefix(c.ID, every.Area+"writable/") // no sequence writes to a replica
+		if !slices.Contains(avoidable, c.ID) && !neverMet {
 			t.Fatalf("the fuzzer cannot steer clear of %s: add its rule to upsetsOfRules", c.ID)
 		}
 	}
