@@ -83,7 +83,7 @@ type Mismatch struct {
 	Step     string `json:"step"`
 	Expected string `json:"expected"`
 	Got      string `json:"got"`
-	// OnExpired says that the step names a key whose deadline had passed, and which nothing had written since.
+	// OnExpired says that the step or its reply names a key whose deadline had passed, and which nothing had written since.
 	OnExpired bool `json:"on_expired,omitempty"`
 	// Commands lead up to the step, as lines for redis-cli. A line that starts
 	// with # is something to do by hand.
@@ -141,6 +141,9 @@ func Transcript(c Case) (text, commands []string) {
 		return text, nil
 	}
 	text = append(text, "step:     "+m.Step, "expected: "+m.Expected, "got:      "+m.Got)
+	if c.Intermittent {
+		text = append(text, "note:     the case passed at other times, so the fault comes and goes")
+	}
 	for _, line := range m.Output {
 		text = append(text, "output:   "+line)
 	}

@@ -48,6 +48,7 @@ func (r replayer) discountChance(ctx context.Context) error {
 				*c = again
 			}
 			passedApart[c.ID] = again.Verdict == results.VerdictPass
+			c.Intermittent = c.Verdict == results.VerdictFail && (c.Intermittent || again.Intermittent || passedApart[c.ID])
 			return passedApart[c.ID]
 		}}
 		if c.Verdict == results.VerdictFail && !r.isFamiliar(c) {

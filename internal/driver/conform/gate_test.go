@@ -197,6 +197,19 @@ func TestARaceIsKnownForEachCommandOfItsRuleAndNoOther(t *testing.T) {
 	}
 }
 
+func TestAKeyThatDoesNotExpireIsOneCauseHoweverItIsMet(t *testing.T) {
+	t.Parallel()
+	const expired = "SET $a v PX 20 ; wait 30ms ; "
+	run := check(t, targettest.Open(t, oddities.Start(t, "expires-late-sometimes=1"), dedicated), suite.Config{Cases: slices.Concat(
+		own(t, "read", expired+"GET $a => nil"), own(t, "written", expired+"APPEND $a x => 1"), own(t, "typed", expired+"LPUSH $a x => 1"),
+		own(t, "listed", expired+"KEYS $a => []"), own(t, "queued", expired+"MULTI ; GET $a ; PING ; EXEC => [nil PONG]"),
+		own(t, "expired/aftermath", expired+"APPEND $a x ; TTL $a => -1"),
+	)})
+	if len(run.Causes) != 1 || len(run.Causes[0].Cases) != 6 || run.Causes[0].Gravity != results.GravityData {
+		t.Errorf("the causes are %+v", run.Causes)
+	}
+}
+
 func TestActingOnAnExpiredKeyRanksWithLostDataAndASpellingDoesNot(t *testing.T) {
 	t.Parallel()
 	addr := proxy(t, embedded(t), func(client net.Conn, args []string) []string {

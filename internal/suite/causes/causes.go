@@ -3,7 +3,6 @@
 package causes
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -22,7 +21,7 @@ type failure struct {
 
 // Of returns the causes of failed cases, the gravest first.
 func Of(failed []results.Case, deviations []results.Deviation) []results.Cause {
-	failures := unify(lists.Map(failed, func(c results.Case) failure { return diagnose(c, deviations) }))
+	failures := unify(blameExpired(lists.Map(failed, func(c results.Case) failure { return diagnose(c, deviations) })))
 	symptoms, bySymptom := lists.Partition(failures, func(f failure) symptom { return f.symptom })
 	slices.SortFunc(symptoms, symptom.compare)
 	causes := []results.Cause{}
@@ -54,46 +53,6 @@ func separate(failures []failure) (groups [][]failure) {
 		}
 	}
 	return groups
-}
-
-// sharedRule is the case's id with a * for its command, if what is left still says more than "this command is wrong".
-func (f failure) sharedRule() string {
-	const generic = 2 // an area and a command
-	parts := strings.Split(f.ID, "/")
-	i := slices.IndexFunc(parts[1:], func(part string) bool {
-		name, _, _ := strings.Cut(part, "-") // as in set-ex
-		return strings.EqualFold(name, f.command)
-	})
-	if i >= 0 && len(parts) > generic && parts[0] != "command" {
-		parts[i+1] = "*"
-	}
-	return strings.Join(parts, "/")
-}
-
-// Kin is a pattern for the cases that hold other commands to the rule which a case has broken.
-func Kin(failed results.Case) string { return diagnose(failed, nil).sharedRule() }
-
-// IsNarrow tells a pattern such as expire/*/zero-deletes, which ends in a rule, from one that ends in any command.
-func IsNarrow(kin string) bool { return strings.Contains(kin, "/*/") }
-
-// unify gives one symptom, the commonest, to the failures that break one narrow rule with like gravity.
-// How an overflow or a race shows may differ by the command, and by the run.
-func unify(failures []failure) []failure {
-	type family struct {
-		rule    string
-		gravity results.Gravity
-	}
-	familyOf := func(f failure) family { return family{f.sharedRule(), f.gravity} }
-	_, families := lists.Partition(failures, familyOf)
-	return lists.Map(failures, func(f failure) failure {
-		if !IsNarrow(f.sharedRule()) || f.gravity != results.GravityData && f.gravity != results.GravityReply {
-			return f
-		}
-		symptoms, bySymptom := lists.Partition(families[familyOf(f)], func(f failure) symptom { return f.symptom })
-		commonest := slices.MinFunc(symptoms, func(a, b symptom) int { return cmp.Or(len(bySymptom[b])-len(bySymptom[a]), a.compare(b)) })
-		f.symptom, f.atypical = commonest, f.symptom != commonest
-		return f
-	})
 }
 
 // Describes reports whether a cause's summary has the symptom of a failed case, and whether it names the command to blame too.

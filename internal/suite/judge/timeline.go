@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,8 +24,8 @@ type Timeline struct {
 	deadlines []deadline
 	queued    []deadline      // in a transaction: they count from EXEC
 	expired   map[string]bool // keys whose deadline has passed by the transcript's clock, and which nothing has written since
-	// OnExpired says that the last command named such a key.
-	OnExpired bool
+	// onExpired says that the last command named such a key, and queuedOnExpired that one in the open transaction did.
+	onExpired, queuedOnExpired bool
 	// Overtaken says that a key may have expired before a step that counted on it.
 	Overtaken bool
 }
@@ -67,7 +68,7 @@ func (t *Timeline) Stepped() bool {
 func (t *Timeline) Observe(keys []string) {
 	now := t.Elapsed()
 	t.passDeadlines()
-	t.OnExpired = t.OnExpired && keys != nil
+	t.onExpired = t.onExpired && keys != nil
 	for i := range t.deadlines {
 		d := &t.deadlines[i]
 		if keys != nil && d.keys != nil && !slices.ContainsFunc(keys, d.covers) {
@@ -94,7 +95,7 @@ func (t *Timeline) passDeadlines() {
 // noteExpired sees whether a command has met an expired key. A write may put another deadline, or none, in the place of one to come.
 func (t *Timeline) noteExpired(args, keys []string) {
 	t.passDeadlines()
-	t.OnExpired = slices.ContainsFunc(keys, func(key string) bool { return t.expired[key] })
+	t.onExpired = slices.ContainsFunc(keys, func(key string) bool { return t.expired[key] })
 	if !commands.Lookup(args[0]).Is(commands.Writes | commands.Script) {
 		return
 	}
@@ -104,6 +105,16 @@ func (t *Timeline) noteExpired(args, keys []string) {
 			t.deadlines[i].replaced = t.deadlines[i].replaced || t.deadlines[i].covers(key)
 		}
 	}
+}
+
+// MetExpired reports whether a step that went wrong named an expired key, or got the name of one in its reply.
+func (t *Timeline) MetExpired(expected, got string) bool {
+	for key := range t.expired {
+		if name := strconv.Quote(key); strings.Contains(got, name) && !strings.Contains(expected, name) {
+			return true
+		}
+	}
+	return t.onExpired
 }
 
 func (d *deadline) covers(key string) bool { return slices.Contains(d.keys, key) }
@@ -133,8 +144,10 @@ func (t *Timeline) Answered(args, keys []string, sent time.Duration, reply resp.
 		for _, d := range t.queued {
 			t.deadlines = append(t.deadlines, deadline{keys: d.keys, planned: t.Planned + d.planned, earliest: sent + d.planned})
 		}
-		t.queued = nil
+		t.queued, t.onExpired, t.queuedOnExpired = nil, t.queuedOnExpired, false
 	}
+	isQueued := reply.Kind == resp.Simple && reply.Text == "QUEUED"
+	t.queuedOnExpired = t.queuedOnExpired || isQueued && t.onExpired
 	for _, asked := range askedTimes(args) {
 		const horizon = 24 * time.Hour // no case runs that long
 		ms := asked.ms
@@ -147,7 +160,7 @@ func (t *Timeline) Answered(args, keys []string, sent time.Duration, reply resp.
 		switch ttl := time.Duration(ms) * time.Millisecond; {
 		case asked.absolute:
 			t.deadlines = append(t.deadlines, deadline{keys: slices.Clone(keys), planned: ttl, earliest: ttl})
-		case reply.Kind == resp.Simple && reply.Text == "QUEUED":
+		case isQueued:
 			t.queued = append(t.queued, deadline{keys: slices.Clone(keys), planned: ttl})
 		default:
 			t.deadlines = append(t.deadlines, deadline{keys: slices.Clone(keys), planned: t.Planned + ttl, earliest: sent + ttl})

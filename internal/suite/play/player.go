@@ -189,7 +189,7 @@ func (pl *Player) probeLimit(ctx context.Context, after *plan.Plan) error {
 // Conclude takes the error with which the steps ended.
 func Conclude(s *session.Session, p *plan.Plan, ended error) error {
 	if mismatch, failed := verdict.MismatchOf(ended); failed {
-		mismatch.Commands, mismatch.OnExpired = s.Trail.Lines, s.Clock.OnExpired
+		mismatch.Commands, mismatch.OnExpired = s.Trail.Lines, s.Clock.MetExpired(mismatch.Expected, mismatch.Got)
 	}
 	if id, _ := p.Blinding(s.Stage().Facts.Deviations); id != "" && verdict.Is(ended, results.VerdictFail) {
 		end := verdict.Of(ended)
