@@ -259,5 +259,5 @@ func (s *trial) crossTheLimit() error {
 	if err != nil {
 		return err
 	}
-	return play.Steps(s.Session, step)
+	return play.Steps(s.Session, step, "EXISTS $big => 1")
 }
