@@ -187,16 +187,10 @@ func (r *repertoire) deadlineOf(key casefile.Word) command {
 
 // commandOf writes a call with a variable for each key.
 func commandOf(c *calls.Call, names []string) command {
-	var p part
-	for _, text := range c.Words[1:] {
-		w := word{Word: casefile.Literal(text)}
-		if text == calls.OtherDB {
-			w.Word = casefile.Variable(otherDB)
-		}
-		p.words = append(p.words, w)
-	}
-	for i, k := range c.Keys {
-		p.words[k.Place-1] = word{Word: casefile.Variable(names[i]), role: key}
+	texts := c.With(lists.Map(names, func(name string) string { return casefile.Variable(name).Text }))
+	p := part{words: lists.Map(texts[1:], func(text string) word { return word{Word: casefile.Word{Text: text, Template: text == calls.OtherDB}} })}
+	for _, k := range c.Keys {
+		p.words[k.Place-1].Template, p.words[k.Place-1].role = true, key
 	}
 	return command{name: strings.ToUpper(c.Words[0]), parts: []part{p}, call: c}
 }

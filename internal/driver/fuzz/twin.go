@@ -156,7 +156,7 @@ func (t twinReplies) ofCommand(c command, reply resp.Value) casefile.Pattern {
 		return t.pattern(calls.AnyOrder, reply)
 	case c.call == nil:
 		return t.pattern(calls.Exact, reply)
-	case c.call.CountsDead && t.hasDeadFields:
+	case c.call.CountsDead && (t.hasDeadFields || !c.call.Keys[0].Value.IsHash()):
 		return casefile.Pattern{Shape: casefile.Any}
 	}
 	return t.pattern(c.call.Likeness, reply)

@@ -102,7 +102,7 @@ func (t *twinGenerator) chooseCalls() {
 	for i := range t.table.calls {
 		c := &t.table.calls[i]
 		switch {
-		case t.lacks[c.Words[0]] || c.Words[0] == "MEMORY": // every release gives the size of a key that has expired
+		case t.lacks[c.Words[0]]:
 		case takesAnyValue(c):
 			t.calls = append(t.calls, c)
 		case slices.ContainsFunc(c.Keys, isChosen) || !slices.ContainsFunc(c.Keys, func(k calls.Key) bool { return !k.Value.IsMissing() }):

@@ -43,7 +43,7 @@ func TestTheWholeTableOfRedisAndEveryUpsetIsDrawn(t *testing.T) {
 		}
 	}
 	for _, c := range f.table.calls {
-		if !seen[c.Words[0]] && c.Words[0] != "MEMORY" {
+		if !seen[c.Words[0]] {
 			t.Errorf("no sequence has %s", c.Words[0])
 		}
 	}
