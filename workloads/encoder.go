@@ -25,9 +25,8 @@ type Command struct {
 // An Encoder writes calls as commands, with every key under one prefix. It is
 // safe for concurrent use.
 type Encoder struct {
-	prefix  string
-	forms   []form // by Call.Command
-	letters []byte // values are cut from these
+	prefix string
+	forms  []form // by Call.Command
 }
 
 // A form is a command with all its fixed bytes encoded in advance.
@@ -38,6 +37,8 @@ type form struct {
 	digits         int    // of that number; 0 in a replay, where it varies
 	tagDigits      int    // how many of the last digits are a hash tag, or 0
 	store          int    // the command that fills
+	valueSalt      uint64 // tells the values of its group from those of another
+	freshValues    bool   // each write has a new value; or else each key has one
 }
 
 type plan struct {
@@ -63,9 +64,10 @@ func (w *Workload) ClusterEncoder(prefix string) *Encoder { return w.encoder(pre
 
 func (w *Workload) encoder(prefix string, cluster bool) *Encoder {
 	const mostTagDigits = 3
-	e := newEncoder(prefix)
+	e := &Encoder{prefix: prefix}
 	for _, c := range w.commands {
 		f := form{command: c, keyHead: c.group.keyHead(prefix), digits: c.group.keyDigits(), store: c.group.store.index}
+		f.valueSalt, f.freshValues = uint64(draw.New(0, uint64(c.group.index))), !c.group.comparesValues()
 		if cluster && slices.ContainsFunc(c.group.commands, func(c *command) bool { return c.keys > 1 || c.suffixed }) {
 			f.tagDigits = max(min(f.digits-1, mostTagDigits), 1)
 		}
@@ -89,7 +91,7 @@ func (e *Encoder) Scripts() (texts []string) {
 // ReplayEncoder returns the encoder of the calls that [Request.Call] makes. A
 // key is the prefix and its number, padded to its size where that is longer.
 func ReplayEncoder(prefix string) *Encoder {
-	e := newEncoder(prefix)
+	e := &Encoder{prefix: prefix}
 	for _, template := range []string{
 		Read:    "GET $key",
 		Write:   defaultStore,
@@ -113,17 +115,6 @@ func builtIn(template string) *command {
 		panic(err)
 	}
 	return c
-}
-
-func newEncoder(prefix string) *Encoder {
-	// Letters, since a server stores a value of digits as a number, and random
-	// ones, since a proxy or a server may compress.
-	e := &Encoder{prefix: prefix, letters: make([]byte, 64<<10)}
-	var r draw.Rand
-	for i := range e.letters {
-		e.letters[i] = byte('a' + r.Below(26))
-	}
-	return e
 }
 
 func (e *Encoder) add(f form) {
@@ -227,14 +218,14 @@ func (e *Encoder) AppendFrom(dst []byte, call *Call) []byte {
 }
 
 func (e *Encoder) appendSteps(dst []byte, f *form, p *plan, first *Call) []byte {
-	turned, numbers := *first, ^first.state.Rand
+	turned, numbers, values := *first, ^first.state.Rand, first.state.Rand
 	call := &turned
 	for i := range p.steps {
 		s := &p.steps[i]
 		dst = append(dst, s.fixed...)
 		switch {
 		case s.arg.kind == valueArg:
-			dst = e.appendValue(resp.AppendHeader(dst, resp.Bulk, int64(call.ValueSize)), call)
+			dst = f.appendValue(resp.AppendHeader(dst, resp.Bulk, int64(call.ValueSize)), call, &values)
 		case s.arg.kind != keyArg:
 			var buffer [20]byte
 			digits := strconv.AppendUint(buffer[:0], s.arg.number(call, &numbers), 10)
@@ -254,7 +245,7 @@ func (e *Encoder) appendSteps(dst []byte, f *form, p *plan, first *Call) []byte 
 // Args returns the call as words, for a client library. A transaction's commands follow one another.
 func (e *Encoder) Args(call Call) []string {
 	f := &e.forms[call.Command]
-	p, first, numbers := f.planFor(&call), call, ^call.state.Rand
+	p, first, numbers, values := f.planFor(&call), call, ^call.state.Rand, call.state.Rand
 	words := make([]string, 0, len(p.args))
 	for _, a := range p.args {
 		switch a.kind {
@@ -265,7 +256,7 @@ func (e *Encoder) Args(call Call) []string {
 			f.turnTo(&a, &call, &first)
 			words = append(words, string(e.AppendKey(nil, call))+a.suffix)
 		case valueArg:
-			words = append(words, string(e.appendValue(nil, &call)))
+			words = append(words, string(f.appendValue(nil, &call, &values)))
 		default:
 			words = append(words, a.lead()+strconv.FormatUint(a.number(&call, &numbers), 10))
 		}
@@ -283,15 +274,6 @@ func (e *Encoder) AppendKey(dst []byte, call Call) []byte {
 
 func (e *Encoder) replayDigits(call *Call) int {
 	return max(int(call.state.KeySize)-len(e.prefix), countDigits(call.Key))
-}
-
-func (e *Encoder) appendValue(dst []byte, call *Call) []byte {
-	from := int(call.Key % 4096)
-	for left := int(call.ValueSize); left > 0; from = 0 {
-		n := min(left, len(e.letters)-from)
-		dst, left = append(dst, e.letters[from:from+n]...), left-n
-	}
-	return dst
 }
 
 func (a *arg) lead() string {

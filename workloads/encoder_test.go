@@ -17,11 +17,11 @@ func everyWorkload() []string { return append(Presets(), "testdata/everything.ya
 func TestTemplatesBecomeCommands(t *testing.T) {
 	for _, c := range []struct{ template, ttl, want string }{
 		{"get $key", "none", "GET p:k:0"},
-		{"SET $key $value EX $ttl", "1500ms", "SET p:k:0 [a-z]{4} EX 2"},
-		{"SET $key $value NX px $ttl_ms GET", "1500ms", "SET p:k:0 [a-z]{4} NX px 1500 GET"},
-		{"SET $key $value NX PX $ttl_ms GET", "none", "SET p:k:0 [a-z]{4} NX GET"},
-		{"SETEX $key $ttl $value", "1h", "SETEX p:k:0 3600 [a-z]{4}"},
-		{"PSETEX $key $ttl_ms $value", "none", "SET p:k:0 [a-z]{4}"},
+		{"SET $key $value EX $ttl", "1500ms", "SET p:k:0 VALUE EX 2"},
+		{"SET $key $value NX px $ttl_ms GET", "1500ms", "SET p:k:0 VALUE NX px 1500 GET"},
+		{"SET $key $value NX PX $ttl_ms GET", "none", "SET p:k:0 VALUE NX GET"},
+		{"SETEX $key $ttl $value", "1h", "SETEX p:k:0 3600 VALUE"},
+		{"PSETEX $key $ttl_ms $value", "none", "SET p:k:0 VALUE"},
 		{"EXPIRE $key $ttl GT", "none", "PERSIST p:k:0"},
 		{"GETEX $key EX $ttl", "none", "GETEX p:k:0 PERSIST"},
 		{`SET $key "a b\x21" EX 60`, "none", "SET p:k:0 a b! EX 60"},
@@ -31,7 +31,11 @@ func TestTemplatesBecomeCommands(t *testing.T) {
 		{"PING", "none", "PING"},
 	} {
 		w := oneGroup(t, fmt.Sprintf("keys: 1, value_size: 4, ttl: %s, commands: {'%s': 1}", c.ttl, c.template))
-		if got := strings.Join(w.Encoder("p:").Args(firstCalls(w, 1)[0]), " "); !regexp.MustCompile("^" + c.want + "$").MatchString(got) {
+		words := w.Encoder("p:").Args(firstCalls(w, 1)[0])
+		if at := slices.Index(strings.Fields(c.want), "VALUE"); at >= 0 && len(words[at]) == 4 {
+			words[at] = "VALUE"
+		}
+		if got := strings.Join(words, " "); !regexp.MustCompile("^" + c.want + "$").MatchString(got) {
 			t.Errorf("%s with a TTL of %s gives %q, want %s", c.template, c.ttl, got, c.want)
 		}
 	}

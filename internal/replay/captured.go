@@ -77,8 +77,7 @@ func spelt(word []byte) string {
 	if !memory.NeedsStandIn(word) {
 		return string(word)
 	}
-	digest := strconv.FormatUint(memory.Digest(word), 36)
-	return digest + strings.Repeat("x", memory.Length(word)-len(digest))
+	return workloads.Value(memory.Digest(word), memory.Length(word))
 }
 
 // entryID is the id that the captured server is likely to have given an entry at that time, and its clients to name.

@@ -169,7 +169,7 @@ func (c *Client) take(command sent, result rueidis.RedisResult) error {
 	case err != nil:
 		return err
 	case isRead && !reply.Nil:
-		// The encoder cuts a key's value from the same letters, whatever its size.
+		// A key's value begins with the same bytes, whatever its size.
 		written := c.encoder.Fill(command.step.Call())
 		written.ValueSize = uint32(len(reply.Text))
 		if reply.Text != c.encoder.Args(written)[2] {

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/evictbench/evictbench/workloads"
 )
 
 // MONITOR shows no replies, so whether a key was there when the capture began is told from what the application
@@ -76,7 +77,7 @@ func (h *history) settle(o Options) (there []earlyKey, doubtfulReads int64, cave
 		key := h.early[i]
 		key.valueSize = int32(cmp.Or(o.ValueSize, int(habit.bytes/max(habit.values, 1)), defaultValueSize))
 		switch {
-		case habit.missed(&key, longest), !key.valueRead && !habit.fills(), key.write("", "") == nil:
+		case habit.missed(&key, longest), !key.valueRead && !habit.fills(), key.write("", func() string { return "" }) == nil:
 		case habit.pushed() && !o.Warm:
 			doubtfulReads += int64(key.reads)
 		default:
@@ -126,9 +127,12 @@ func (h *history) habitsByKey(longestFill time.Duration) []*habits {
 func (p *Plan) Preload(index, count int) iter.Seq[Call] {
 	return func(yield func(Call) bool) {
 		for i := index; i < len(p.preload); i += count {
-			key, value := &p.preload[i], "1"
-			if !key.numeric {
-				value = strings.Repeat("x", int(key.valueSize))
+			key, values := &p.preload[i], uint64(i)<<32
+			value := func() string {
+				if values++; key.numeric {
+					return "1"
+				}
+				return workloads.Value(values, int(key.valueSize))
 			}
 			name := prefixIn(p.prefix, key.db) + key.name
 			call := Call{Command: p.index[preloadKind], Key: []byte(name)}
@@ -143,7 +147,7 @@ func (p *Plan) Preload(index, count int) iter.Seq[Call] {
 func (p *Plan) Preloaded() int64 { return int64(len(p.preload)) }
 
 // write returns nil for a type that it cannot make.
-func (k *earlyKey) write(name, value string) []string {
+func (k *earlyKey) write(name string, value func() string) []string {
 	members := k.members
 	if len(members) == 0 {
 		members = []string{"preloaded"}
@@ -157,17 +161,17 @@ func (k *earlyKey) write(name, value string) []string {
 	}
 	switch k.group {
 	case "", "string", "bitmap":
-		return []string{"SET", name, value}
+		return []string{"SET", name, value()}
 	case "hash":
-		return withEach("HSET", func(member string) []string { return []string{member, value} })
+		return withEach("HSET", func(member string) []string { return []string{member, value()} })
 	case "list":
-		return []string{"RPUSH", name, value}
+		return []string{"RPUSH", name, value()}
 	case "set":
 		return slices.Concat([]string{"SADD", name}, members)
 	case "sorted-set", "geo":
 		return withEach("ZADD", func(member string) []string { return []string{"0", member} })
 	case "stream":
-		return []string{"XADD", name, "0-1", members[0], value}
+		return []string{"XADD", name, "0-1", members[0], value()}
 	case "hyperloglog":
 		return []string{"PFADD", name, members[0]}
 	}

@@ -158,14 +158,14 @@ func (a *application) useRecipe(step *replay.Step) (err error) {
 	if step.Op == workloads.Read {
 		var got []byte
 		got, step.Hit, err = a.recipe.Get(a.ctx, shortName(step.Request))
-		if step.Hit && string(got) != value(max(len(got), 1)) {
+		if step.Hit && string(got) != value(int(step.Key), max(len(got), 1)) {
 			return fmt.Errorf("the server answered a read with %.40q, which was never written", got)
 		}
 	}
 	if err != nil || step.Hit {
 		return err
 	}
-	item := priority.Item{Key: shortName(step.Request), Value: []byte(value(int(step.ValueSize)))}
+	item := priority.Item{Key: shortName(step.Request), Value: []byte(value(int(step.Key), int(step.ValueSize)))}
 	if isVIP(step.Request) {
 		item.Class = priority.VIP
 	}

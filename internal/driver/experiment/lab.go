@@ -15,6 +15,7 @@ import (
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/wire"
 	"github.com/evictbench/evictbench/results"
+	"github.com/evictbench/evictbench/workloads"
 )
 
 // lab is one run of one study. Its first error sticks: every later command
@@ -84,8 +85,8 @@ func (l *lab) sizedKey(i, size int) string {
 	return prefix + strings.Repeat("0", max(size-len(prefix)-len(number), 0)) + number
 }
 
-// value is not a number, which a server would store in less room or share.
-func value(size int) string { return strings.Repeat("v", size) }
+// value returns that of key number i.
+func value(i, size int) string { return workloads.Value(uint64(i), size) }
 
 func (l *lab) set(name, value string) {
 	if l.ok() {

@@ -33,7 +33,7 @@ func (s lfuCounter) run(l *lab) {
 	idle, controlKey := l.key(0), l.key(1)
 	l.set("lfu-log-factor", "0")
 	for _, key := range []string{idle, controlKey} {
-		l.call("SET", key, value(1))
+		l.call("SET", key, value(0, 1))
 		hit(l, key, 100)
 	}
 	before, nextMinute := frequency(l, idle), l.serverTime().Truncate(time.Minute).Add(time.Minute)
@@ -71,7 +71,7 @@ func (s lfuCounter) rise(l *lab) (saturated estimate) {
 			for i := range counters {
 				key := l.key(2 + f*s.keys + i)
 				if done == 0 {
-					l.call("SET", key, value(1))
+					l.call("SET", key, value(i, 1))
 				}
 				hit(l, key, hits-done)
 				counters[i] = frequency(l, key)

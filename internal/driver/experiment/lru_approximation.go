@@ -111,7 +111,7 @@ func (s lruApproximation) skewed(l *lab, hardlyShows claim) {
 // evictionCPU lowers the limit under a full server, so that it does nothing but evict.
 func (s lruApproximation) evictionCPU(l *lab, costsCPU claim) {
 	const pairs = 7
-	micros, body := map[int][]float64{}, value(100)
+	micros := map[int][]float64{}
 	l.set("maxmemory-policy", "allkeys-lru")
 	l.trySet("maxmemory-eviction-tenacity", "100") // Without the setting, an eviction always runs to its end.
 	for range pairs {
@@ -119,7 +119,7 @@ func (s lruApproximation) evictionCPU(l *lab, costsCPU claim) {
 			l.empty()
 			l.set("maxmemory-samples", strconv.Itoa(samples))
 			baseline := l.usedMemory()
-			l.pipeline(2*s.victims, func(i int) []string { return []string{"SET", l.key(i), body} })
+			l.pipeline(2*s.victims, func(i int) []string { return []string{"SET", l.key(i), value(i, 100)} })
 			before := l.info()
 			l.limit((baseline + l.memoryIn(before)) / 2)
 			after := l.info()

@@ -61,16 +61,16 @@ func (m *stormMaker) storm(setting stormSetting) storm {
 
 // load writes the keys and one for the reader, and returns the first deadline on the local clock.
 func (m *stormMaker) load(jitter time.Duration) time.Time {
-	body := value(16)
+	const size = 16
 	for range 4 {
 		m.empty()
 		first := m.serverTime().Add(m.lead)
 		start := time.Now()
 		deadline := start.Add(m.lead)
-		m.call("SET", m.key(m.keys), body)
+		m.call("SET", m.key(m.keys), value(m.keys, size))
 		m.pipeline(m.keys, func(i int) []string {
 			at := first.Add(jitter * time.Duration(i) / time.Duration(m.keys))
-			return []string{"SET", m.key(i), body, "PXAT", strconv.FormatInt(at.UnixMilli(), 10)}
+			return []string{"SET", m.key(i), value(i, size), "PXAT", strconv.FormatInt(at.UnixMilli(), 10)}
 		})
 		inTime := time.Until(deadline) > calmBefore
 		m.lead = time.Since(start)*5/4 + 2*calmBefore

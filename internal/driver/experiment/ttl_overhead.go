@@ -53,11 +53,13 @@ func (s ttlOverhead) run(l *lab) {
 }
 
 func (ttlOverhead) fill(l *lab, keys, keySize, valueSize int, ttl bool) {
-	rest := []string{value(valueSize)}
+	var rest []string
 	if ttl {
-		rest = append(rest, "EX", "3600")
+		rest = []string{"EX", "3600"}
 	}
-	l.pipeline(keys, func(i int) []string { return append([]string{"SET", l.sizedKey(i, keySize)}, rest...) })
+	l.pipeline(keys, func(i int) []string {
+		return append([]string{"SET", l.sizedKey(i, keySize), value(i, valueSize)}, rest...)
+	})
 }
 
 func (s ttlOverhead) bytesPerKey(l *lab, keySize, valueSize int, ttl bool) float64 {
