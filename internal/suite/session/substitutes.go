@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
@@ -77,39 +78,45 @@ func roundPTTL(h *helper, args []string) (resp.Value, error) {
 // existsBy takes WRONGTYPE for a key that is there.
 func existsBy(name string, shows func(reply resp.Value) bool) playFunc {
 	return func(h *helper, args []string) (resp.Value, error) {
+		replies, err := h.readEach(name, args[1:])
 		found := integer(0)
-		for _, key := range args[1:] {
-			reply, err := h.do(name, key)
-			switch {
-			case err != nil:
-				return reply, err
-			case reply.Err() != nil && !isWrongType(reply):
-				return reply, errNoFit
-			case shows(reply):
+		for _, reply := range replies {
+			if shows(reply) {
 				found.Int++
 			}
 		}
-		return found, nil
+		return found, err
 	}
 }
 
-func isWrongType(reply resp.Value) bool { return resp.ErrorClass(reply.Err()) == "WRONGTYPE" }
-
 func getEach(h *helper, args []string) (resp.Value, error) {
-	values := resp.Value{Kind: resp.Array}
-	for _, key := range args[1:] {
-		value, err := h.do("GET", key)
-		switch {
-		case err != nil:
-			return value, err
-		case isWrongType(value):
-			value = resp.Value{Kind: resp.Bulk, Nil: true}
-		case value.Err() != nil:
-			return value, errNoFit
+	values, err := h.readEach("GET", args[1:])
+	for i, value := range values {
+		if value.Err() != nil {
+			values[i] = resp.Value{Kind: resp.Bulk, Nil: true}
 		}
-		values.Elems = append(values.Elems, value)
 	}
-	return values, nil
+	return resp.Value{Kind: resp.Array, Elems: values}, err
+}
+
+// readEach sends a command for each key, of which a check may have thousands. It takes no error but WRONGTYPE.
+func (h *helper) readEach(name string, keys []string) ([]resp.Value, error) {
+	if len(keys) == 0 {
+		return nil, errNoFit
+	}
+	first, err := h.do(name, keys[0])
+	if err != nil {
+		return nil, err
+	}
+	rest, err := h.session.Clients.Pipeline(h.conn, keys[1:], func(key string) []string { return []string{name, key} })
+	for _, key := range keys[1:] {
+		h.sent = append(h.sent, []string{name, key})
+	}
+	replies := append([]resp.Value{first}, rest...)
+	if slices.ContainsFunc(replies, func(reply resp.Value) bool { return reply.Err() != nil && resp.ErrorClass(reply.Err()) != "WRONGTYPE" }) {
+		return nil, cmp.Or(err, errNoFit)
+	}
+	return replies, err
 }
 
 func setEach(h *helper, args []string) (reply resp.Value, err error) {
