@@ -2,6 +2,7 @@ package causes
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -55,6 +56,8 @@ func (s symptom) isWrongAnswer() bool {
 	return s.gravity == results.GravityData || s.gravity == results.GravityReply
 }
 
+var aboutExpired = regexp.MustCompile(`(^|/)(just-)?expired(/|$)`)
+
 // blameExpired takes the other failures of cases about expired keys for the aftermath, where
 // their command is seen to act on such a key, or so many do that the fault is in what they share.
 func blameExpired(failures []failure) []failure {
@@ -62,7 +65,7 @@ func blameExpired(failures []failure) []failure {
 	direct := lists.Without(failures, func(f failure) bool { return f.symptom != usesExpired })
 	commands := lists.Distinct(lists.Map(direct, func(f failure) string { return f.command }))
 	return lists.Map(failures, func(f failure) failure {
-		if f.symptom != usesExpired && f.isWrongAnswer() && slices.Contains(strings.Split(f.ID, "/"), "expired") &&
+		if f.symptom != usesExpired && f.isWrongAnswer() && aboutExpired.MatchString(f.ID) &&
 			(len(commands) >= many || slices.Contains(commands, f.command)) {
 			f.symptom, f.atypical = usesExpired, true
 		}

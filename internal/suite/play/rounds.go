@@ -34,8 +34,10 @@ func thorough(p *plan.Plan) streak {
 		return streak{least: n}
 	case p.NeedsSpawn():
 		return streak{n, 24 * n, 200 * time.Millisecond}
+	case p.Alone: // nothing shares its time
+		return streak{2 * n, 24 * n, 40 * time.Millisecond}
 	case p.Waits:
-		return streak{4 * n, 24 * n, 200 * time.Millisecond}
+		return streak{max(4, 2*n), 24 * n, 200 * time.Millisecond}
 	}
 	return streak{8 * n, 24 * n, 400 * time.Millisecond}
 }
@@ -62,8 +64,11 @@ func SearchingRounds(c plan.Case) int {
 // They are about a third of that run's, so a fault that it did miss seldom spoils them.
 func LuckyRounds(c plan.Case) int {
 	p := plan.New(0, c)
-	if isCostly(p) || p.NeedsSpawn() || p.Waits {
+	switch {
+	case isCostly(p) || p.NeedsSpawn() || p.Waits:
 		return required(p)
+	case p.Alone:
+		return 3 * required(p)
 	}
 	return 8 * required(p)
 }
@@ -97,7 +102,7 @@ func (pl *Player) InRounds(p *plan.Plan, play func() (results.Case, error)) (res
 func (pl *Player) passesWanted(p *plan.Plan) streak {
 	n := required(p)
 	switch {
-	case pl.Ledger.MustFail(p) && isCostly(p): // its entry would be stale
+	case pl.Ledger.MustFail(p) && (p.Measures() || p.IsAtScale()): // its entry would be stale
 		return streak{least: 2 * n}
 	case pl.Ledger.MustFail(p):
 		return streak{10 * n, 200, 10 * time.Second}
