@@ -47,7 +47,7 @@ func (s *soakServers) gates(ctx context.Context, folder string) (gates []*gate, 
 			return nil, err
 		}
 		s.started = append(s.started, server)
-		gates = append(gates, &gate{label: ownName + " running", args: []string{server.Addr(), "--dedicated"}})
+		gates = append(gates, &gate{label: server.Name() + " running", args: []string{server.Addr(), "--dedicated"}})
 	}
 	switches := strings.Fields(s.switches)
 	if s.switches == "all" {
