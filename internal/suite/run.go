@@ -56,6 +56,8 @@ type Config struct {
 	Audit bool
 	// Hasty has an audit wait only briefly, for a caller that confirms its failures afterwards.
 	Hasty bool
+	// Again says that some cases of a finished run are played again. None of them stands in for one that is left out.
+	Again bool
 	// Warn is told what a user should know, and no verdict says.
 	Warn func(text string)
 	// CommandsSent, unless nil, gathers the names of commands over several runs on one
@@ -79,9 +81,13 @@ func Run(ctx context.Context, t *target.Target, config Config) (*results.Conform
 	})
 	pl := play.New(running, st, verdicts, play.Options{Seed: config.Seed, Strict: config.Strict, Thorough: config.Thorough, Audit: config.Audit, Hasty: config.Hasty})
 
-	plans, err := prepare(ctx, pl, config)
+	var plans []*plan.Plan
+	err := triage.DespiteTimer(ctx, st, func() (err error) {
+		plans, err = prepare(ctx, pl, config)
+		return err
+	})
 	if err == nil {
-		err = playAll(ctx, pl, plans, copycheck.Options{Kinds: config.Copies, Unshrunk: config.Unshrunk})
+		err = playAll(ctx, pl, plans, config.Again, copycheck.Options{Kinds: config.Copies, Unshrunk: config.Unshrunk})
 	}
 	st.Pool.CloseIdle()
 	if errors.Is(err, triage.ErrGone) {
@@ -161,7 +167,7 @@ func footprintOf(plans []*plan.Plan, questions stage.Questions, sent map[string]
 }
 
 // playAll plays the cases on the target and then on its copies, beside those that have servers of their own.
-func playAll(ctx context.Context, pl *play.Player, plans []*plan.Plan, copyOptions copycheck.Options) error {
+func playAll(ctx context.Context, pl *play.Player, plans []*plan.Plan, again bool, copyOptions copycheck.Options) error {
 	onTarget := slices.DeleteFunc(slices.Clone(plans), (*plan.Plan).NeedsSpawn)
 	apart := slices.DeleteFunc(slices.Clone(plans), func(p *plan.Plan) bool { return !p.NeedsSpawn() })
 	runner, copiesChecked := triage.NewRunner(pl), false
@@ -183,7 +189,7 @@ func playAll(ctx context.Context, pl *play.Player, plans []*plan.Plan, copyOptio
 	if err != nil {
 		return err
 	}
-	return runner.Conclude(ctx, plans)
+	return runner.Conclude(ctx, plans, !again)
 }
 
 // checkCopies keeps the types of modules from the rewritten AOF, since a module need not be able to write its values as commands.

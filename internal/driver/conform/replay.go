@@ -62,6 +62,7 @@ func (r replayer) apart(ctx context.Context, doubts map[string]doubt, limit time
 // play returns the results by their ids. If the server can take no further run, there are none, and the first verdicts stand.
 func (r replayer) play(ctx context.Context, config suite.Config) (map[string]results.Case, error) {
 	config.Thorough, config.FailFast, config.Unshrunk, config.Progress, config.Warn = false, false, true, nil, nil
+	config.Again = true
 	run, err := suite.Run(ctx, r.target, config)
 	if err != nil {
 		if ctx.Err() == nil {

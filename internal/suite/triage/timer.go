@@ -11,7 +11,9 @@ import (
 	"github.com/evictbench/evictbench/internal/suite/judge"
 	"github.com/evictbench/evictbench/internal/suite/plan"
 	"github.com/evictbench/evictbench/internal/suite/play"
+	"github.com/evictbench/evictbench/internal/suite/stage"
 	"github.com/evictbench/evictbench/internal/target/safety"
+	"github.com/evictbench/evictbench/internal/target/wire"
 	"github.com/evictbench/evictbench/results"
 )
 
@@ -109,8 +111,8 @@ func (s search) outrunTimer(ctx context.Context) error {
 }
 
 // Conclude follows the cases. It looks for a timer if a server of a case's own has crashed. If there is one, a single case fails
-// for it, always the same, and chance does not judge those that need a second server.
-func (r *Runner) Conclude(ctx context.Context, plans []*plan.Plan) error {
+// for it: its own, or with mayStandIn the first. Chance does not judge those that need a second server.
+func (r *Runner) Conclude(ctx context.Context, plans []*plan.Plan, mayStandIn bool) error {
 	pl := r.player
 	crashedApart := func(p *plan.Plan) bool {
 		m := pl.Ledger.Result(p).Mismatch
@@ -128,12 +130,27 @@ func (r *Runner) Conclude(ctx context.Context, plans []*plan.Plan) error {
 				pl.Ledger.Excuse(p, outlived)
 			}
 		}
-		own := slices.IndexFunc(plans, func(p *plan.Plan) bool { return p.ID == staysUpCase })
-		blamed := *plans[max(own, 0)]
-		blamed.Rule = "A server stays up after a write."
-		pl.Ledger.Finish(&blamed, results.Case{}, r.timer.Failure())
+		if own := slices.IndexFunc(plans, func(p *plan.Plan) bool { return p.ID == staysUpCase }); own >= 0 || mayStandIn {
+			blamed := *plans[max(own, 0)]
+			blamed.Rule = "A server stays up after a write."
+			pl.Ledger.Finish(&blamed, results.Case{}, r.timer.Failure())
+		}
 	} else if r.watched == watchedBefore {
 		return nil
 	}
 	return search{runner: r, batches: &play.Batches{Player: pl}}.revive(ctx)
+}
+
+// DespiteTimer is for work that belongs to no case. It is done again on a new server if a spawned one dies meanwhile.
+func DespiteTimer(ctx context.Context, st *stage.Stage, work func() error) error {
+	const tries = 4
+	err := work()
+	for try := 1; try < tries && wire.IsLost(err) && !wire.IsTimeout(err) && st.Target.Rules.Can(safety.Restart); try++ {
+		st.Pool.CloseIdle()
+		if st.Target.Program.RestartEmpty(ctx) != nil {
+			break
+		}
+		err = work()
+	}
+	return err
 }
