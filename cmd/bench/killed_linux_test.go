@@ -58,3 +58,16 @@ func TestNoSignalLeavesASpawnedServerOrItsFolder(t *testing.T) {
 		})
 	}
 }
+
+func TestAKillEndsAServerThatHasNotYetListened(t *testing.T) {
+	t.Parallel()
+	dir, temporary := t.TempDir(), t.TempDir()
+	mustSucceed(t, os.WriteFile(filepath.Join(dir, "wrapper"), []byte("cd \"$2\" && timeout 100 sleep 100\nexit"), 0o644))
+	bench := exec.CommandContext(t.Context(), "bench", "conform", "spawn:sh wrapper {port} {dir}")
+	bench.Dir, bench.Env = dir, append(os.Environ(), "TMPDIR="+temporary)
+	mustSucceed(t, bench.Start())
+	waitUntil(t, "the server was in a group of its own", func() bool { return serversIn(temporary) == 3 })
+	mustSucceed(t, bench.Process.Kill())
+	_ = bench.Wait() // the signal sets its status
+	waitUntil(t, "the server was gone", func() bool { return serversIn(temporary) == 0 })
+}

@@ -32,8 +32,11 @@ type Process struct {
 	killed   sync.Once // since its id may be reused afterwards
 }
 
+// outputFile, in its folder, takes what a server prints.
+const outputFile = "output"
+
 func startProcess(commandLine []string, folder string, secrets []string, sweeper *sweeper) (*Process, error) {
-	logPath := filepath.Join(folder, "output")
+	logPath := filepath.Join(folder, outputFile)
 	log, err := os.Create(logPath)
 	if err != nil {
 		return nil, err

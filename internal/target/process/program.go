@@ -3,10 +3,12 @@ package process
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -49,10 +51,14 @@ func (g *Program) Spawn(ctx context.Context) (err error) {
 	if err := g.checkUnits(); err != nil {
 		return err
 	}
-	if g.dir, err = os.MkdirTemp("", "evictbench-"); err != nil {
+	// The sweeper comes first, so that no kill can leave the folder.
+	dir := filepath.Join(os.TempDir(), "evictbench-"+rand.Text()[:10])
+	g.sweeper = startSweeper(dir)
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		g.sweeper.dismiss()
 		return err
 	}
-	g.sweeper = startSweeper(g.dir)
+	g.dir = dir
 	defer func() {
 		if err != nil {
 			err = cmp.Or(g.CheckDisk(), err)

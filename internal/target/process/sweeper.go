@@ -11,10 +11,12 @@ import (
 )
 
 // sweepScript keeps the last line of its input, which has the ids to kill. That input ends when bench does, however
-// it ends. A server that is being killed may still make a file, so the folder gets a second try.
+// it ends. A server that is still starting may have no id there, but Linux shows that it prints to our file. One that
+// is being killed may still make a file, so the folder gets a second try.
 const sweepScript = `trap '' HUP INT QUIT TERM
 while read -r line; do ids=$line; done
 for id in $ids; do kill -s KILL -- "$id"; done
+for process in /proc/[0-9]*; do [ "$process/fd/1" -ef "$1/` + outputFile + `" ] && kill -s KILL "${process#/proc/}"; done
 command -p rm -rf -- "$1" || { command -p sleep 1; command -p rm -rf -- "$1"; }`
 
 // A sweeper is a shell that outlives bench. If bench is killed, it ends a spawned
