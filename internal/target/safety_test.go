@@ -87,7 +87,7 @@ func TestAServerThatWillNotShowItsKeysIsNotTakenAsEmpty(t *testing.T) {
 		switch args[0] {
 		case "INFO":
 			return []string{"INFO", "server"}
-		case "DBSIZE", "SCAN":
+		case "DBSIZE", "SCAN", "KEYS":
 			return []string{"UNSUPPORTED"}
 		}
 		return args
