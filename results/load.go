@@ -20,10 +20,14 @@ type Load struct {
 	Timeline []LoadSecond  `json:"timeline"`
 
 	// Preload counts the writes that came before the test.
-	Preload    *Counts   `json:"preload"`
-	Outages    []Outage  `json:"outages"`
-	Reconnects int64     `json:"reconnects"`
-	Generator  Generator `json:"generator"`
+	Preload    *Counts  `json:"preload"`
+	Outages    []Outage `json:"outages"`
+	Reconnects int64    `json:"reconnects"`
+	// PlannedReconnects counts the connections that --reconnect-every made. Reconnects counts those that replaced a lost one.
+	PlannedReconnects int64     `json:"planned_reconnects,omitempty"`
+	Generator         Generator `json:"generator"`
+	// KeptPrefix starts the name of each key that --keep-keys left on the server.
+	KeptPrefix string `json:"kept_prefix,omitempty"`
 
 	SLO []SLOCheck `json:"slo"`
 	// Search is set by --find-max-rate. The other figures are then those of its
@@ -53,6 +57,10 @@ type LoadParams struct {
 	// ReadFrom is replicas, or empty for the primaries. Verbatim says that a capture's own commands were sent.
 	ReadFrom string `json:"read_from,omitempty"`
 	Verbatim bool   `json:"verbatim,omitempty"`
+	// Requests ends the test, unless the duration does first. ReconnectEvery is how many requests a connection carries. 0 is no limit.
+	Requests       int64 `json:"requests,omitempty"`
+	ReconnectEvery int64 `json:"reconnect_every,omitempty"`
+	KeepKeys       bool  `json:"keep_keys,omitempty"`
 	// SLO is the gate as it was written.
 	SLO string `json:"slo,omitempty"`
 	// Shards is the number of processes in the test. Shard is this one's number,

@@ -23,6 +23,8 @@ latency counts from when each request was due, so a stall shows in full.
   bench load redis://10.0.0.5:6379 --shared --rate 20000 --duration 1m --slo 'p99<5ms,errors<0.1%'
   bench load spawn:valkey-server --workload session-store --find-max-rate --slo 'p99<2ms'
   bench load old=spawn:./old/redis-server new=spawn:./new/redis-server --repeat 5 --out load.json
+  bench load 10.0.0.5:6379 --requests 1000000 --keys 1000000 --keep-keys
+  bench load rediss://10.0.0.5:6380 --rate 2000 --reconnect-every 10
   bench load 10.0.0.5:6379 --trace monitor.txt --verbatim --arrivals trace --speed 2`,
 	}
 	flags, live := addLoadFlags(cmd), addLiveFlags(cmd)
@@ -53,10 +55,14 @@ latency counts from when each request was due, so a stall shows in full.
 			return joinErrors(err, live.close())
 		}
 		config.Observe, config.Alone = live.observe, true
+		var kept []string
 		runs, err := connection.measureAll(cmd.Context(), args, func(targets []*target.Target) ([]results.Run, error) {
+			defer func() { kept = keptKeysNotice(cmd, targets) }()
 			return repeatLoad(cmd.Context(), targets, config, flags.repeat)
 		})
-		return out.emit(cmd, runs, joinErrors(err, live.close()))
+		err = out.emit(cmd, runs, joinErrors(err, live.close()))
+		printKeptKeys(cmd, out.format.value, kept)
+		return err
 	}
 	return cmd
 }

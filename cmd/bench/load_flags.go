@@ -20,7 +20,7 @@ const (
 )
 
 // traceFlags are those that load shares with hitrate and simulate.
-var traceFlags = []string{"trace", "trace-format", "columns", "time-unit", "literal", "requests"}
+var traceFlags = []string{"trace", "trace-format", "columns", "time-unit", "literal"}
 
 // loadFlags describe a load test.
 type loadFlags struct {
@@ -45,24 +45,26 @@ func addLoadFlags(cmd *cobra.Command) *loadFlags {
 	flags.Float64Var(&f.readRatio, "read-ratio", 0, "the `share` of reads from 0 to 1, in place of the workload's")
 	flags.BoolVar(&f.preload, "preload", false, "write the workload's preloaded keys even if they are over 10 million or 4 GiB; =false never writes them")
 	flags.StringVar(&f.KeyPrefix, "key-prefix", "", "put this `text` before every key, for an ACL that allows only some names")
+	flags.BoolVar(&f.KeepKeys, "keep-keys", false, "leave the run's keys on the server, and print their prefix and the command that removes them")
 	offline := &cobra.Command{}
 	f.input = addInputFlags(offline)
 	for _, name := range traceFlags {
 		flags.AddFlag(offline.Flag(name))
 	}
-	flags.Lookup("requests").Usage = "play only the first so many requests of the trace"
 	flags.BoolVar(&f.Verbatim, "verbatim", false, "send a MONITOR capture's own commands, scripts and transactions, with their keys renamed")
 
 	flags.Float64Var(&f.Rate, "rate", 0, "requests a second in total; without it, flat out")
 	f.arrivals.add(cmd, "arrivals", "how requests are spread in time", load.Even, load.Poisson, load.TraceTimes)
 	flags.Float64Var(&f.Speed, "speed", f.Speed, "with --arrivals trace, replay this many `times` as fast")
 	flags.DurationVar(&f.BatchWindow, "batch-window", f.BatchWindow, "send a request up to this early along with one that is due, to save CPU")
-	flags.DurationVar(&f.Duration, "duration", f.Duration, "how long to measure; unless it is given, a trace runs to its end and a step of --find-max-rate takes 3s")
+	flags.DurationVar(&f.Duration, "duration", f.Duration, "how long to measure; unless it is given, a trace and --requests run to their end, and a step of --find-max-rate takes 3s")
+	flags.Int64Var(&f.Requests, "requests", 0, "send exactly this many requests of the workload, after the preload and warm-up, or the first so many of the trace")
 	flags.DurationVar(&f.Warmup, "warmup", 0, "how long to send load before measuring, in place of the workload's")
 	flags.IntVar(&f.repeat, "repeat", 1, "store this many runs of each target, taken in turn")
 
 	flags.IntVar(&f.Connections, "connections", f.Connections, "connections in total; in a cluster, to each node")
 	flags.IntVar(&f.Pipeline, "pipeline", f.Pipeline, "the most requests in flight on a connection; with --verbatim, 64 unless it is given")
+	flags.Int64Var(&f.ReconnectEvery, "reconnect-every", 0, "make each connection again after this many `requests`; the wait is in the latency")
 	flags.IntVar(&f.Threads, "threads", f.Threads, "threads that share the connections")
 	f.client.add(cmd, "client", "what sends the requests", load.Native, load.Rueidis)
 	f.readFrom.add(cmd, "read-from", "where reads go", load.Primaries, load.Replicas)
@@ -99,17 +101,21 @@ func (f *loadFlags) resolve(cmd *cobra.Command, targets int) (c load.Config, err
 		return c, usageErrorf("--shard and --start-at take one target, and no --repeat")
 	case given("keys") && f.overrides.Keys == 0, given("value-size") && f.overrides.ValueSize == 0:
 		return c, usageErrorf("--keys and --value-size must be above 0")
+	case given("requests") && c.Requests <= 0:
+		return c, usageErrorf("--requests must be above 0")
+	case given("reconnect-every") && c.ReconnectEvery <= 0:
+		return c, usageErrorf("--reconnect-every must be above 0")
 	}
 	if given("preload") {
 		c.Preload = &f.preload
 	}
 	if !given("duration") && c.FindMaxRate {
 		c.Duration = defaultStepDuration
-	} else if !given("duration") && c.Trace != "" {
+	} else if !given("duration") && (c.Trace != "" || c.Requests > 0) {
 		c.Duration = load.MaxDuration
 	}
 	if c.Trace != "" {
-		f.input.options.ValueSize = f.overrides.ValueSize
+		f.input.options.ValueSize, f.input.options.Requests, c.Requests = f.overrides.ValueSize, c.Requests, 0
 		c.TraceOptions = f.input.options
 		return c, nil
 	}

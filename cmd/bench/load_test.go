@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/evictbench/evictbench/internal/report/table"
 	"github.com/evictbench/evictbench/internal/target/targettest"
 	"github.com/evictbench/evictbench/internal/testenv"
 	"github.com/evictbench/evictbench/results"
@@ -49,7 +50,9 @@ func TestLoadNamesTheFlagAtFault(t *testing.T) {
 		"--read-ratio 90": "between 0 and 1", "--workload nope": "the presets are", "--find-max-rate": "needs --slo",
 		"--arrivals trace": "needs --trace", "--speed 2": "--speed needs", "--shard 1/2 --repeat 2": "no --repeat",
 		"--start-at 2001-01-01T00:00:00Z": "is past", "--metrics-addr 9100": "--metrics-addr",
-		"--literal": "needs a trace", "--key-prefix app:*": "--key-prefix is", "--value-size 500000000 --pipeline 100": "at most 4 GiB",
+		"--requests 0": "--requests must", "--reconnect-every 0": "--reconnect-every must", "--requests 999999999999": "over 168h",
+		"--requests 5 --find-max-rate": "no --requests",
+		"--literal":                    "needs a trace", "--key-prefix app:*": "--key-prefix is", "--value-size 500000000 --pipeline 100": "at most 4 GiB",
 	} {
 		if runs, err := runLoad(t, strings.Fields(args)...); exitCode(err) != exitUsage || !strings.Contains(err.Error(), want) || runs != nil {
 			t.Errorf("load %s: %v, want wrong usage with %q and no result", args, err, want)
@@ -71,6 +74,23 @@ func TestRepeatsAreInterleavedAndEachStartsEmpty(t *testing.T) {
 	}
 	if want := []string{"a", "b", "a", "b"}; !slices.Equal(names, want) {
 		t.Errorf("runs are of %q, want %q", names, want)
+	}
+}
+
+func TestRunsThatDifferInRequestsReconnectsOrKeptKeysAreNotComparable(t *testing.T) {
+	t.Parallel()
+	plain, err := runLoad(t)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for args, want := range map[string]string{"--requests 10": "requests", "--reconnect-every 10": "reconnects", "--keep-keys": "keys"} {
+		runs, err := runLoad(t, strings.Fields(args)...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if differences := table.Differences(&plain[0], &runs[0]); len(differences) != 1 || differences[0].First.Name != want {
+			t.Errorf("a run with %s differs in %v, want %s", args, differences, want)
+		}
 	}
 }
 

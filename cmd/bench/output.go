@@ -86,10 +86,14 @@ var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 func commandLine(args []string) string {
 	words := []string{"bench"}
 	for _, arg := range args {
-		if arg = spec.Redact(arg); !plainWord.MatchString(arg) {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		words = append(words, arg)
+		words = append(words, shellWord(spec.Redact(arg)))
 	}
 	return strings.Join(words, " ")
+}
+
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

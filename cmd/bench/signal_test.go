@@ -60,6 +60,8 @@ func TestASignalEndsTheReadingOfEveryInputOfEveryCommand(t *testing.T) {
 				line += " --calibrate " + server
 			case forTLS && cmd.Name() == "experiment":
 				line += " ttl-overhead " + server
+			case forTLS && cmd.Name() == "clean":
+				line += " --prefix eb12345: " + server
 			case forTLS:
 				line += " " + server
 			}

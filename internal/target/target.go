@@ -62,6 +62,7 @@ type Target struct {
 	pool      wire.Pool
 	stop      func() // ends a server that Open started
 	abandoned atomic.Bool
+	leaveKeys atomic.Bool
 }
 
 // Open starts the server if the target asks for that, makes sure that it speaks
@@ -142,6 +143,9 @@ func (t *Target) CloseAfter(run context.Context) error {
 	ctx := context.Background()
 	t.pool.Reset() // an interruption may have left a connection in mid-reply
 	t.pool.Spares.HandOver()
+	if t.LeavesKeys() {
+		return t.Settings.Restore(ctx)
+	}
 	if t.abandoned.Load() {
 		_ = t.Keys.Delete(ctx, run) // from its successor; the run has said that they may be left
 		return nil
@@ -158,6 +162,15 @@ func (t *Target) CloseAfter(run context.Context) error {
 
 // Abandon is for a server that has died or hangs. Close then cleans up only where another takes over.
 func (t *Target) Abandon() { t.abandoned.Store(true) }
+
+// LeaveKeys keeps Close from deleting the run's keys.
+func (t *Target) LeaveKeys() { t.leaveKeys.Store(true) }
+
+// LeavesKeys reports whether the run's keys will outlast Close. None do on a server that Open started.
+func (t *Target) LeavesKeys() bool { return t.leaveKeys.Load() && !t.spec.Owned() }
+
+// Spec is the target as it was given.
+func (t *Target) Spec() spec.Spec { return t.spec }
 
 func (t *Target) release() {
 	t.pool.Reset()

@@ -25,7 +25,7 @@ type Tick struct {
 	Latency *hdrhistogram.Histogram
 	// Behind is the age of the oldest request that is due and not yet sent.
 	Behind time.Duration
-	// Done is the share of the duration that has passed.
+	// Done is the share of the duration that has passed, or of the requests that have been sent.
 	Done float64
 }
 
@@ -105,9 +105,17 @@ func (c *collector) addSecond(ctx context.Context, t *tally, start, length, behi
 	if c.observe != nil && length > 0 {
 		c.observe(Tick{
 			Target: c.target.Name(), Second: second, Start: c.zero.Add(start), Length: length,
-			Latency: t.latency, Behind: behind, Done: min(float64(start+length)/float64(c.duration), 1),
+			Latency: t.latency, Behind: behind, Done: c.done(start + length),
 		})
 	}
+}
+
+func (c *collector) done(elapsed time.Duration) float64 {
+	share := float64(elapsed) / float64(c.duration)
+	if c.requests > 0 {
+		share = max(share, float64(c.total.Sent+c.total.Unsent)/float64(c.requests))
+	}
+	return min(share, 1)
 }
 
 // encodeCoarse keeps two significant digits, in a fifth of the space.
@@ -127,9 +135,13 @@ func (c *collector) result() *results.Load {
 		nodes.add(w.nodes)
 		addHistogram(lag, w.lag)
 		l.Outages, l.Reconnects = append(l.Outages, w.outages...), l.Reconnects+w.reconnects
+		l.PlannedReconnects += w.renewals
 		if w.finished > 0 {
 			busy = max(busy, 1-float64(w.waited)/float64(w.finished))
 		}
+	}
+	if c.library != nil {
+		l.PlannedReconnects = c.library.renewals.Load()
 	}
 	l.Traffic = c.total.trafficWithHistograms(c.elapsed)
 	l.Commands, l.Nodes = commands.parts(c.elapsed), nodes.parts(c.elapsed)

@@ -62,6 +62,7 @@ const (
 	maxRate          = 1e9
 	maxBatchWindow   = 10 * time.Millisecond
 	maxSpeed         = 1e6
+	maxRequests      = 1_000_000_000_000
 )
 
 // Config is a load test. Start from Defaults, and set Workload, or Trace and OpenTrace.
@@ -80,6 +81,8 @@ type Config struct {
 	// Preload says whether to write the keys that the workload preloads. If it is
 	// nil, they are written unless that would take very long or fill a server.
 	Preload *bool
+	// KeepKeys has the target leave the keys behind when it is closed.
+	KeepKeys bool
 
 	// Rate is in requests a second, over all shards. 0 is flat out.
 	Rate     float64
@@ -87,10 +90,14 @@ type Config struct {
 	// BatchWindow is how far ahead of its time a request may go out with one that is due.
 	BatchWindow      time.Duration
 	Duration, Warmup time.Duration
+	// Requests ends a workload after so many, over all shards, unless Duration does first. Fills count, and the warm-up does not.
+	Requests int64
 
 	Connections, Pipeline, Threads int
 	Client                         Client
 	ReadFrom                       ReadFrom
+	// ReconnectEvery is how many requests a connection carries before it is made again, or 0.
+	ReconnectEvery int64
 
 	// Timeout is how long a reply may take.
 	Timeout time.Duration
@@ -132,6 +139,10 @@ func (c *Config) Check() error {
 	}{
 		{c.Rate == 0 || c.Rate >= minRate && c.Rate <= maxRate, fmt.Sprintf("--rate must be between %v and %.0f", minRate, maxRate)},
 		{c.Duration >= time.Millisecond && c.Duration <= MaxDuration, "--duration must be between 1ms and 168h"},
+		{c.Requests >= 0 && c.Requests <= maxRequests, fmt.Sprintf("--requests must be between 1 and %d", int64(maxRequests))},
+		{c.Rate == 0 || float64(c.Requests)/c.Rate <= MaxDuration.Seconds(), "--requests at that --rate would take over 168h"},
+		{c.Requests == 0 || !c.FindMaxRate, "--find-max-rate takes no --requests: give the --duration of a step"},
+		{c.ReconnectEvery >= 0 && c.ReconnectEvery <= maxRequests, fmt.Sprintf("--reconnect-every must be between 1 and %d", int64(maxRequests))},
 		{c.Warmup >= 0 && c.Warmup <= MaxDuration, "--warmup must be between 0s and 168h"},
 		{c.Timeout > 0 && c.Timeout <= MaxDuration, "--timeout must be above 0 and at most 168h"},
 		{c.MaxOutage >= 0, "--max-outage must not be negative"},

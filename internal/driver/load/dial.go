@@ -8,13 +8,25 @@ import (
 	"github.com/evictbench/evictbench/internal/target/wire"
 )
 
-// dialNode returns a connection that is ready for the stage's requests.
+// A connector returns a connection that is ready for the stage's requests.
+type connector func(ctx context.Context, addr string) (net.Conn, error)
+
+// dialNode also makes sure that the server answers.
 func (st *stage) dialNode(ctx context.Context, addr string) (net.Conn, error) {
+	return st.dialWith(ctx, addr, func(c *wire.Conn) error { return st.prepare(ctx, c, addr) })
+}
+
+// redialNode sends only what an application would have to.
+func (st *stage) redialNode(ctx context.Context, addr string) (net.Conn, error) {
+	return st.dialWith(ctx, addr, func(c *wire.Conn) error { return st.allowReads(ctx, c) })
+}
+
+func (st *stage) dialWith(ctx context.Context, addr string, prepare func(*wire.Conn) error) (net.Conn, error) {
 	c, err := st.target.Deployment.DialNode(ctx, addr)
 	if err != nil {
 		return nil, err
 	}
-	if err := st.prepare(ctx, c, addr); err != nil {
+	if err := prepare(c); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -25,10 +37,8 @@ func (st *stage) prepare(ctx context.Context, c *wire.Conn, addr string) error {
 	if err := c.Ping(ctx); err != nil { // the kernel accepts connections for a server that hangs
 		return err
 	}
-	if st.readsReplicas && st.target.Identity.Cluster {
-		if _, err := c.Call(ctx, "READONLY"); err != nil { // or else a cluster's replica redirects every read
-			return err
-		}
+	if err := st.allowReads(ctx, c); err != nil {
+		return err
 	}
 	if st.mustTakeWrites(addr) {
 		reply, err := c.Do(ctx, "DEL", st.unusedKey())
@@ -44,6 +54,14 @@ func (st *stage) prepare(ctx context.Context, c *wire.Conn, addr string) error {
 	}
 	// The server may be a new one. A refusal shows as NOSCRIPT.
 	_, err := sendScripts(ctx, c, st.scripts)
+	return err
+}
+
+// allowReads keeps a cluster's replica from redirecting every read.
+func (st *stage) allowReads(ctx context.Context, c *wire.Conn) (err error) {
+	if st.readsReplicas && st.target.Identity.Cluster {
+		_, err = c.Call(ctx, "READONLY")
+	}
 	return err
 }
 

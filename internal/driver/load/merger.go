@@ -39,6 +39,8 @@ func (m *merger) add(p *Part) error {
 	m.skew = max(m.skew, offset)
 	m.load.ElapsedSeconds = max(m.load.ElapsedSeconds, offset.Seconds()+l.ElapsedSeconds)
 	m.load.Reconnects += l.Reconnects
+	m.load.PlannedReconnects += l.PlannedReconnects
+	m.load.KeptPrefix = cmp.Or(m.load.KeptPrefix, l.KeptPrefix)
 	for _, o := range l.Outages {
 		o.StartSeconds += offset.Seconds()
 		m.load.Outages = append(m.load.Outages, o)

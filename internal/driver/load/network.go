@@ -1,9 +1,12 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
@@ -26,8 +29,11 @@ type network struct {
 	stopDials  context.CancelFunc
 	dialed     chan dialed
 	dialing    int
+	dialers    sync.WaitGroup
 	outages    []results.Outage
 	reconnects int64
+	renewing   int // of dialing
+	renewals   int64
 }
 
 // node is the server, or one node of a cluster.
@@ -67,6 +73,9 @@ type link struct {
 	answered int
 	refusal  []byte
 
+	allowance int64 // the requests that the connection may still carry
+	retired   bool  // its connection has had its allowance, and the next request makes another. It still counts as up
+
 	connected time.Duration
 	dialing   bool
 	broken    bool          // it has been up before
@@ -74,7 +83,7 @@ type link struct {
 	reloaded  time.Duration // when the scripts were last sent on it
 }
 
-func (l *link) usable() bool { return l.port != nil && !l.demoted }
+func (l *link) usable() bool { return (l.port != nil || l.retired) && !l.demoted }
 
 func (n *node) hasUsableLink() bool { return slices.ContainsFunc(n.links, (*link).usable) }
 
@@ -82,9 +91,10 @@ func (n *node) hasUsableLink() bool { return slices.ContainsFunc(n.links, (*link
 func (l *link) accepts() bool { return l.usable() || l.node.outage == nil }
 
 type dialed struct {
-	link *link
-	port port
-	err  error
+	link    *link
+	port    port
+	err     error
+	renewal bool
 }
 
 func (w *worker) addNode(addr string) *node {
@@ -115,13 +125,12 @@ func (w *worker) attach(l *link, p port, now time.Duration) error {
 		p.close()
 		return err
 	}
-	l.port, l.connected, l.reloaded = p, now, -never
-	l.node.up++
-	if l.broken {
-		w.reconnects++
-	}
-	if !l.node.missing {
-		w.endOutage(l.node, now, true)
+	l.port, l.allowance = p, cmp.Or(w.reconnectEvery, math.MaxInt64)
+	if l.retired {
+		l.retired = false
+		w.renewals++
+	} else {
+		w.countUp(l, now)
 	}
 	w.offer(l.client)
 	w.unflushed = append(w.unflushed, l)
@@ -129,11 +138,19 @@ func (w *worker) attach(l *link, p port, now time.Duration) error {
 	return nil
 }
 
+func (w *worker) countUp(l *link, now time.Duration) {
+	l.connected, l.reloaded = now, -never
+	l.node.up++
+	if l.broken {
+		w.reconnects++
+	}
+	if !l.node.missing {
+		w.endOutage(l.node, now, true)
+	}
+}
+
 // repair reconnects links, and reports whether any is still down.
 func (w *worker) repair(now time.Duration) (down bool) {
-	for len(w.dialed) > 0 {
-		w.endDial(<-w.dialed, now)
-	}
 	for _, n := range w.servers {
 		if n.outage != nil {
 			w.nodeMap.refresh()
@@ -148,11 +165,11 @@ func (w *worker) repair(now time.Duration) (down bool) {
 			continue
 		}
 		for _, l := range n.links {
-			if l.port != nil || !n.serving && l.pending.size == 0 {
+			if l.port != nil || l.retired || !n.serving && l.pending.size == 0 {
 				continue
 			}
 			down = true
-			if !l.dialing && now >= n.nextDial && w.dialing < cap(w.dialed) {
+			if !l.dialing && now >= n.nextDial && w.dialing-w.renewing < cap(w.dialed) {
 				w.beginDial(l)
 				if n.outage != nil { // one probe at a time is enough
 					n.nextDial = now + redialGap
@@ -164,22 +181,42 @@ func (w *worker) repair(now time.Duration) (down bool) {
 }
 
 func (w *worker) beginDial(l *link) {
+	d, connect := dialed{link: l, renewal: l.retired}, w.dialNode
+	if d.renewal {
+		connect = w.redialNode
+		w.renewing++
+	}
 	l.dialing = true
 	w.dialing++
-	go func() {
-		p, err := w.transport.dial(w.dials, l.node.addr)
-		w.dialed <- dialed{l, p, err}
-	}()
+	w.dialers.Go(func() {
+		d.port, d.err = w.transport.dial(w.dials, l.node.addr, connect)
+		w.dialed <- d
+		w.transport.wake()
+	})
+}
+
+func (w *worker) takeDials() {
+	for w.dialing > 0 && len(w.dialed) > 0 {
+		w.endDial(<-w.dialed, w.now())
+	}
 }
 
 func (w *worker) endDial(d dialed, now time.Duration) {
 	d.link.dialing = false
 	w.dialing--
-	if d.err == nil {
+	if d.renewal {
+		w.renewing--
+	}
+	switch {
+	case d.err != nil:
+	case d.renewal && !d.link.retired: // it was dropped meanwhile, and this dial does not show that the server answers
+		d.port.close()
+	default:
 		d.err = w.attach(d.link, d.port, now)
 	}
 	if d.err != nil {
 		d.link.node.nextDial = now + redialGap
+		w.dropRetired(d.link.node, now)
 		w.broke(d.link, d.err)
 	}
 }
@@ -198,4 +235,5 @@ func (w *worker) disconnect() {
 			d.port.close()
 		}
 	}
+	w.dialers.Wait()
 }

@@ -17,6 +17,9 @@ func (w *worker) broke(l *link, cause error) {
 	if resp.IsProtocolError(cause) {
 		w.abort(fmt.Errorf("the replies cannot be trusted: %w", cause))
 	}
+	if isOutOfPorts(cause) {
+		w.abort(errNoPorts)
+	}
 	now := w.now()
 	w.drop(l, classConnection, now)
 	if w.library != nil && w.nodeMap == nil { // they all shared that connection
@@ -26,7 +29,9 @@ func (w *worker) broke(l *link, cause error) {
 			}
 		}
 	}
-	w.beginOutage(l.node, now, cause)
+	if !isOutOfPorts(cause) { // which is no fault of the server
+		w.beginOutage(l.node, now, cause)
+	}
 }
 
 // drop closes a link. Its requests are lost, and are not sent again.
@@ -48,8 +53,10 @@ func (w *worker) drop(l *link, class string, now time.Duration) {
 	}
 	if l.port != nil {
 		l.port.close()
+	}
+	if l.port != nil || l.retired {
 		l.node.up--
-		l.broken = true
+		l.broken, l.retired = true, false
 	}
 	l.port, l.unwritten, l.replies, l.demoted = nil, 0, resp.Skipper{}, false
 	l.answered, l.refusal = 0, l.refusal[:0]

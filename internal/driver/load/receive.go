@@ -15,7 +15,7 @@ func (w *worker) received(l *link, data []byte, now time.Duration) {
 	var answered int
 	var err error
 	for len(data) > 0 && err == nil {
-		if l.pending.size == 0 {
+		if l.pending.size == 0 || l.allowance == 0 && l.pending.size == l.unwritten {
 			err = resp.ProtocolError("the server sent a reply that nothing asked for: " + resp.Quote(string(data[:min(len(data), 60)])))
 			break
 		}
@@ -56,6 +56,8 @@ func (w *worker) received(l *link, data []byte, now time.Duration) {
 		w.broke(l, err)
 	case l.demoted && l.pending.size == 0:
 		w.broke(l, errDemoted)
+	case l.allowance == 0 && l.pending.size == l.unwritten:
+		w.retire(l)
 	}
 	w.flush()
 }

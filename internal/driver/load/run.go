@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -48,6 +49,9 @@ func Run(ctx context.Context, t *target.Target, c Config) (results.Run, error) {
 	if err := s.prepare(ctx); err != nil {
 		return results.Run{}, err
 	}
+	if c.KeepKeys {
+		t.LeaveKeys()
+	}
 	preloaded, err := s.preload(ctx)
 	if err == nil && c.ReadFrom == Replicas {
 		err = s.awaitReplicas(ctx)
@@ -62,6 +66,9 @@ func Run(ctx context.Context, t *target.Target, c Config) (results.Run, error) {
 	}
 	if l := s.run.Load; l != nil {
 		l.Preload = preloaded
+		if t.LeavesKeys() {
+			l.KeptPrefix = t.Prefix()
+		}
 		s.run.Warnings = append(s.run.Warnings, warnings(l, err == nil)...)
 	}
 	if s.monitor.refusal != nil {
@@ -70,7 +77,10 @@ func Run(ctx context.Context, t *target.Target, c Config) (results.Run, error) {
 	if t.Embedded() {
 		s.run.Warnings.Addf("the reference shares a process with the load generator, so its speed is not comparable with a server's")
 	}
-	if err == nil && c.Shard.Count > 1 {
+	if c.KeepKeys && !t.LeavesKeys() {
+		s.run.Warnings.Addf("--keep-keys keeps nothing on a server that ends with the run: start the server yourself, and give its address")
+	}
+	if err == nil && c.Shard.Count > 1 && !c.KeepKeys {
 		// The other shards must finish before the caller deletes the keys that they share.
 		_ = interrupt.Sleep(ctx, 2*time.Second) // the test is over, so a signal spoils nothing
 	}
@@ -142,6 +152,9 @@ func (s *session) measure(ctx context.Context, c *Config) (*results.Load, error)
 	l.Params = c.params()
 	l.SLO = c.SLO.judge(l)
 	l.Generator.Bottleneck = bottleneck(l, s.run.Machine.CPUs) != ""
+	if errors.Is(st.err(ctx), errNoPorts) {
+		s.awaitPorts(ctx)
+	}
 	return l, st.err(ctx)
 }
 
@@ -182,6 +195,7 @@ func (c *Config) params() results.LoadParams {
 		Workload: filepath.Base(c.Trace), Fingerprint: c.fingerprint(), Arrivals: string(c.arrivals()),
 		DurationSeconds: c.Duration.Seconds(), WarmupSeconds: c.Warmup.Seconds(),
 		Connections: c.Connections, Pipeline: c.Pipeline, Threads: c.Threads, Client: string(c.Client), SLO: c.SLO.String(),
+		Requests: cmp.Or(c.Requests, c.TraceOptions.Requests), ReconnectEvery: c.ReconnectEvery, KeepKeys: c.KeepKeys,
 	}
 	if c.Workload != nil {
 		p.Workload, p.Keys = c.Workload.Name, c.Workload.Keys()

@@ -108,6 +108,7 @@ func (w *worker) load(c *client, now, horizon time.Duration) {
 func (w *worker) begin(r *request, due, now time.Duration) {
 	if due >= 0 {
 		w.fellDue(due, 1)
+		w.spend(1, now)
 	}
 	if r == nil {
 		return
@@ -125,6 +126,9 @@ func (w *worker) begin(r *request, due, now time.Duration) {
 // that the books are kept once for the batch.
 func (w *worker) loadFlatOut(c *client, count int, now time.Duration) {
 	l := c.links[0]
+	if now >= 0 {
+		count = int(min(int64(count), w.quota.left))
+	}
 	w.reserve(l, count)
 	for range count {
 		r := l.pending.push()
@@ -138,6 +142,7 @@ func (w *worker) loadFlatOut(c *client, count int, now time.Duration) {
 	if now >= 0 {
 		w.fellDue(now, int64(count))
 		w.second.Sent += int64(count)
+		w.spend(int64(count), now)
 	}
 }
 
@@ -210,23 +215,28 @@ func (w *worker) reserve(l *link, count int) {
 // flush writes what was enqueued. A link that is still connecting keeps its requests.
 func (w *worker) flush() {
 	for _, l := range w.unflushed {
-		if l.port == nil || l.unwritten == 0 {
+		count := l.unwritten
+		if w.reconnectEvery > 0 && count > 0 {
+			count = w.ration(l)
+		}
+		if l.port == nil || count == 0 {
 			continue
 		}
-		if err := l.port.send(w.encode(l)); err != nil {
+		if err := l.port.send(w.encode(l, count)); err != nil {
 			w.broke(l, err)
 		}
 	}
 	w.unflushed = w.unflushed[:0]
 }
 
-// encode returns a link's unwritten requests in RESP, valid until the next call.
-func (w *worker) encode(l *link) []byte {
+// encode returns so many of a link's unwritten requests in RESP, valid until the next call.
+func (w *worker) encode(l *link, count int) []byte {
 	if w.written != nil {
 		w.logKeys(l)
 	}
 	out, encoder := w.out[:0], w.encoder
-	for i := l.pending.size - l.unwritten; i < l.pending.size && w.library == nil; i++ {
+	first := l.pending.size - l.unwritten
+	for i := first; i < first+count && w.library == nil; i++ {
 		switch r := l.pending.at(i); {
 		case r.aside == asking:
 			out = resp.AppendCommand(out, "ASKING")
@@ -238,6 +248,6 @@ func (w *worker) encode(l *link) []byte {
 			out = encoder.AppendFrom(out, &r.call)
 		}
 	}
-	w.out, l.unwritten = out, 0
+	w.out, l.unwritten = out, l.unwritten-count
 	return out
 }

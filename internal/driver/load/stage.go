@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/redis/rueidis"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/evictbench/evictbench/internal/target"
@@ -28,7 +27,7 @@ type stage struct {
 	encoder *workloads.Encoder
 	scripts []string
 	nodeMap *nodeMap
-	library rueidis.Client // nil for the native client
+	library *sharedClient // nil for the native client
 
 	threads, pipeline int
 	paced, alone      bool
@@ -38,6 +37,8 @@ type stage struct {
 	batchWindow, catchUp time.Duration
 	duration, warmup     time.Duration
 	timeout, maxOutage   time.Duration
+	// requests is the sum of the workers' quotas, and reconnectEvery is for their links. Either may be 0, for no limit.
+	requests, reconnectEvery int64
 
 	// zero is the end of the warm-up.
 	zero    time.Time
@@ -80,6 +81,8 @@ func (s *session) newStage(c *Config) *stage {
 	callers := 1
 	if c.Client == Rueidis {
 		callers, st.pipeline = c.Pipeline, 1
+	} else {
+		st.reconnectEvery = c.ReconnectEvery
 	}
 	if st.paced {
 		st.batchWindow = c.BatchWindow
@@ -87,7 +90,10 @@ func (s *session) newStage(c *Config) *stage {
 	shard, shards := c.Shard.lane()
 	lanes := shards * c.Threads
 	for lane := shard; lane < lanes; lane += shards {
-		w := &worker{stage: st, ledger: newLedger(s.commands), classes: map[string]string{}}
+		w := &worker{stage: st, ledger: newLedger(s.commands), classes: map[string]string{}, quota: c.quotaOf(lane, lanes)}
+		if c.Requests > 0 {
+			st.requests += w.quota.left
+		}
 		for connection := lane; connection < c.Connections; connection += lanes {
 			var calls *workloads.Generator
 			if c.Workload != nil {
@@ -123,7 +129,7 @@ func (st *stage) connect(ctx context.Context, c *Config) error {
 		for _, n := range w.servers {
 			for _, l := range n.links {
 				dials.Go(func() error {
-					p, err := w.transport.dial(dialCtx, n.addr)
+					p, err := w.transport.dial(dialCtx, n.addr, w.dialNode)
 					if err != nil {
 						return err
 					}
@@ -137,6 +143,8 @@ func (st *stage) connect(ctx context.Context, c *Config) error {
 	switch err := dials.Wait(); {
 	case errors.Is(err, syscall.EMFILE):
 		return fmt.Errorf("opening --connections %d: too many open files: raise ulimit -n", c.Connections)
+	case isOutOfPorts(err):
+		return fmt.Errorf("opening --connections %d: %w", c.Connections, errNoPorts)
 	case err != nil && c.Connections > 1:
 		return fmt.Errorf("opening --connections %d: %w", c.Connections, err)
 	default:
@@ -147,7 +155,7 @@ func (st *stage) connect(ctx context.Context, c *Config) error {
 // open gives each worker a transport and its connections.
 func (st *stage) open(ctx context.Context, c *Config) (err error) {
 	if c.Client == Rueidis {
-		if st.library, err = st.openLibrary(ctx); err != nil {
+		if st.library, err = st.openLibrary(ctx, c.ReconnectEvery); err != nil {
 			return err
 		}
 	}
@@ -170,7 +178,7 @@ func (w *worker) newTransport(c *Config) (transport, error) {
 	}
 	box, err := newMailbox(w)
 	if w.library != nil {
-		return library{box, w.library}, err
+		return library{box}, err
 	}
 	return portable{box}, err
 }
@@ -186,7 +194,7 @@ func (st *stage) close() {
 		}
 	}
 	if st.library != nil {
-		st.library.Close()
+		st.library.close()
 	}
 }
 

@@ -14,8 +14,10 @@ import (
 // transport moves one worker's bytes. It passes what it reads to
 // worker.received and failures to worker.broke, and keeps no accounts itself.
 type transport interface {
-	// dial may be called from any goroutine, and the rest only from the worker's.
-	dial(ctx context.Context, addr string) (port, error)
+	// dial and wake may be called from any goroutine, and the rest only from the worker's.
+	dial(ctx context.Context, addr string, connect connector) (port, error)
+	// wake ends the present wait, or the next.
+	wake()
 	// wait returns when there is something to deliver, or at the time until.
 	wait(now, until time.Duration)
 	deliver()
@@ -48,6 +50,7 @@ type mailbox struct {
 	w       *worker
 	letters chan letter
 	held    letter // taken by wait
+	woken   chan struct{}
 	alarm   *alarm
 	armed   time.Duration
 }
@@ -69,7 +72,7 @@ type sender struct {
 
 func newMailbox(w *worker) (*mailbox, error) {
 	alarm, err := newAlarm()
-	return &mailbox{w: w, letters: make(chan letter, 1024), alarm: alarm, armed: never}, err
+	return &mailbox{w: w, letters: make(chan letter, 1024), woken: make(chan struct{}, 1), alarm: alarm, armed: never}, err
 }
 
 func (m *mailbox) newSender() sender {
@@ -101,8 +104,16 @@ func (m *mailbox) wait(now, until time.Duration) {
 	}
 	select {
 	case m.held = <-m.letters:
+	case <-m.woken:
 	case <-m.alarm.rang:
 		m.armed = never
+	}
+}
+
+func (m *mailbox) wake() {
+	select {
+	case m.woken <- struct{}{}:
+	default:
 	}
 }
 
@@ -135,8 +146,8 @@ func (m *mailbox) close() { m.alarm.close() }
 // portable works on any net.Conn, TLS included, with two goroutines for each.
 type portable struct{ *mailbox }
 
-func (p portable) dial(ctx context.Context, addr string) (port, error) {
-	conn, err := p.w.dialNode(ctx, addr)
+func (p portable) dial(ctx context.Context, addr string, connect connector) (port, error) {
+	conn, err := connect(ctx, addr)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"runtime"
@@ -22,6 +23,7 @@ const (
 type epoll struct {
 	w         *worker
 	fd, timer int
+	bell      int // an eventfd, for wake
 	armed     time.Duration
 	// keepThread spares Go's scheduler from handing the thread's work to another
 	// at every wait. It is safe only while other goroutines have a processor left.
@@ -34,7 +36,7 @@ type epoll struct {
 }
 
 func newTunedTransport(w *worker) (transport, error) {
-	e := &epoll{w: w, armed: never}
+	e := &epoll{w: w, bell: -1, armed: never}
 	e.keepThread = w.alone && !w.target.Embedded() && w.threads < runtime.GOMAXPROCS(0)
 	var err error
 	if e.fd, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
@@ -42,7 +44,10 @@ func newTunedTransport(w *worker) (transport, error) {
 	}
 	e.timer, err = newTimer()
 	if err == nil {
-		err = e.watch(unix.EPOLL_CTL_ADD, e.timer, readable)
+		e.bell, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	}
+	if err == nil {
+		err = errors.Join(e.watch(unix.EPOLL_CTL_ADD, e.timer, readable), e.watch(unix.EPOLL_CTL_ADD, e.bell, readable))
 	}
 	if err != nil {
 		e.close()
@@ -56,8 +61,8 @@ func (e *epoll) watch(op, fd int, events uint32) error {
 }
 
 // dial keeps only a duplicate of the socket, so that Go's own poller stops watching it.
-func (e *epoll) dial(ctx context.Context, addr string) (port, error) {
-	conn, err := e.w.dialNode(ctx, addr)
+func (e *epoll) dial(ctx context.Context, addr string, connect connector) (port, error) {
+	conn, err := connect(ctx, addr)
 	if err != nil {
 		return nil, err
 	}
@@ -94,16 +99,19 @@ func (e *epoll) wait(now, until time.Duration) {
 	}
 }
 
+// wake is an edge each time, so the count need never be read.
+func (e *epoll) wake() { _, _ = unix.Write(e.bell, binary.NativeEndian.AppendUint64(nil, 1)) }
+
 func (e *epoll) deliver() {
 	for _, event := range e.events[:e.pending] {
 		if int(event.Fd) == e.timer {
 			e.armed = never
 			continue
 		}
-		s := e.sockets[event.Fd]
-		if s == nil {
+		if int(event.Fd) == e.bell || e.sockets[event.Fd] == nil {
 			continue
 		}
+		s := e.sockets[event.Fd]
 		err := s.receive(event.Events&hungUp != 0)
 		if err == nil && event.Events&unix.EPOLLOUT != 0 && s.link.port == s {
 			err = s.resume()
@@ -117,6 +125,7 @@ func (e *epoll) deliver() {
 func (e *epoll) close() {
 	unix.Close(e.fd)
 	unix.Close(e.timer)
+	unix.Close(e.bell)
 }
 
 type socket struct {

@@ -2,10 +2,8 @@ package load
 
 import (
 	"context"
-	"net"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/redis/rueidis"
 
@@ -16,38 +14,31 @@ import (
 
 // library sends through one shared rueidis client, as an application does. Each
 // link is a goroutine that makes one call at a time; rueidis pipelines and routes them.
-type library struct {
-	*mailbox
-	client rueidis.Client
-}
+type library struct{ *mailbox }
 
-func (st *stage) openLibrary(ctx context.Context) (rueidis.Client, error) {
-	return st.target.Client(ctx, func(option *rueidis.ClientOption) {
-		// Its pings on a quiet connection are how it notices a server that hangs.
-		option.Dialer = net.Dialer{Timeout: st.target.Timeout(), KeepAlive: time.Second}
-		option.ConnWriteTimeout = st.timeout
-	})
-}
-
-func (lib library) dial(ctx context.Context, _ string) (port, error) {
+func (lib library) dial(ctx context.Context, _ string, _ connector) (port, error) {
 	ctx, cancel := context.WithTimeout(ctx, lib.w.target.Timeout())
 	defer cancel()
-	if err := lib.client.Do(ctx, lib.client.B().Ping().Build()).NonRedisError(); err != nil {
+	client, err := lib.w.library.borrow(0)
+	if err != nil {
+		return nil, plainly(err)
+	}
+	defer client.giveBack()
+	if err := client.Do(ctx, client.B().Ping().Build()).NonRedisError(); err != nil {
 		return nil, plainly(err)
 	}
 	if lib.w.mustTakeWrites("") {
-		err := lib.client.Do(ctx, lib.client.B().Del().Key(lib.w.unusedKey()).Build()).Error()
+		err := client.Do(ctx, client.B().Del().Key(lib.w.unusedKey()).Build()).Error()
 		if err != nil && saysReadOnly([]byte(err.Error())) {
 			return nil, errDemoted
 		}
 	}
-	return &caller{sender: lib.newSender(), client: lib.client, calls: make(chan workloads.Call, 1)}, nil
+	return &caller{sender: lib.newSender(), calls: make(chan workloads.Call, 1)}, nil
 }
 
 type caller struct {
 	sender
-	client rueidis.Client
-	calls  chan workloads.Call
+	calls chan workloads.Call
 }
 
 func (c *caller) bind(l *link) error {
@@ -70,7 +61,13 @@ func (c *caller) callAll() {
 	defer panics.Handle(c.box.w.abort)
 	var reply []byte
 	for call := range c.calls {
-		result := c.do(c.box.w.encoder.Args(call))
+		client, err := c.box.w.library.borrow(1)
+		if err != nil {
+			c.post(nil, err)
+			return
+		}
+		result := c.do(client, c.box.w.encoder.Args(call))
+		client.giveBack()
 		message, _ := result.ToMessage() // its error is either the next line's, or is in the message
 		reply = appendOutline(reply[:0], &message)
 		if !c.post(reply, result.NonRedisError()) {
@@ -80,23 +77,23 @@ func (c *caller) callAll() {
 }
 
 // do sends a script's text if the server lacks it, as rueidis's own Lua type does.
-func (c *caller) do(args []string) rueidis.RedisResult {
-	result := c.client.Do(context.Background(), c.build(args))
+func (c *caller) do(client rueidis.Client, args []string) rueidis.RedisResult {
+	result := client.Do(context.Background(), c.build(client, args))
 	if refusal, ok := rueidis.IsRedisErr(result.Error()); ok && refusal.IsNoScript() {
 		if args, known := withText(args, c.box.w.scripts); known {
-			return c.client.Do(context.Background(), c.build(args))
+			return client.Do(context.Background(), c.build(client, args))
 		}
 	}
 	return result
 }
 
-func (c *caller) build(args []string) rueidis.Completed {
+func (c *caller) build(client rueidis.Client, args []string) rueidis.Completed {
 	w := c.box.w
 	key := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, w.target.Prefix()) })
 	if key < 0 {
-		return c.client.B().Arbitrary(args...).Build()
+		return client.B().Arbitrary(args...).Build()
 	}
-	return c.client.B().Arbitrary(args[:key]...).Keys(args[key]).Args(args[key+1:]...).Build()
+	return client.B().Arbitrary(args[:key]...).Keys(args[key]).Args(args[key+1:]...).Build()
 }
 
 // appendOutline writes a reply in RESP2, with only what the accounts look at.

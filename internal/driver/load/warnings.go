@@ -59,6 +59,8 @@ func warnings(l *results.Load, finished bool) (all []string) {
 	backlog := l.Unsent - l.ErrorClasses[classUnavailable]
 	warnIf(backlog > 0 && (finished || len(l.Outages) > 0),
 		"the rate was not sustained: %d requests were due and never sent, and count with the time that they had waited", backlog)
+	wholeWorkload := l.Params.Keys > 0 && l.Params.Shard == nil
+	warnIf(finished && wholeWorkload && l.Due < l.Params.Requests, "--duration ended the test after %d of its %d requests", l.Due, l.Params.Requests)
 	warnIf(l.Lost > 0, "%d requests got no reply, and count with the time that they had waited", l.Lost)
 	var down float64
 	for _, o := range l.Outages {

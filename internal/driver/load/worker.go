@@ -34,6 +34,7 @@ type worker struct {
 	schedule *schedule // nil flat out, and with a feed
 	fills    queue[workloads.Call]
 	order    order // of a capture's own calls
+	quota    quota
 
 	network
 	unflushed []*link
@@ -68,6 +69,9 @@ func (w *worker) run(ctx context.Context) {
 	w.stop, w.lastSend, w.giveUp = w.duration, w.duration+w.catchUp, never
 	w.resting, w.nextChores = -w.warmup, -never
 	w.planPage(0)
+	if w.quota.left == 0 {
+		w.stop = 0
+	}
 	now := w.now()
 	for w.attentive = now; ; now = w.now() {
 		if now >= w.nextChores {
@@ -80,6 +84,7 @@ func (w *worker) run(ctx context.Context) {
 		}
 		w.sleep(now)
 		w.transport.deliver()
+		w.takeDials()
 	}
 	w.finish(now)
 }
@@ -157,10 +162,12 @@ func (w *worker) abandonBacklog(now time.Duration) {
 	case w.schedule != nil:
 		w.schedule.skip(min(0, w.stop))
 		step := max((w.stop-w.schedule.due)/slices, time.Microsecond)
-		for w.schedule.due < w.stop {
+		for w.schedule.due < w.stop && w.quota.left > 0 {
 			endOfSecond := w.schedule.due.Truncate(time.Second) + time.Second
 			until := min(w.schedule.due+step, endOfSecond, w.stop)
-			w.abandon(until-1, now, w.schedule.skip(until))
+			count := min(w.schedule.skip(until), w.quota.left)
+			w.quota.left -= count
+			w.abandon(until-1, now, count)
 		}
 	case w.paced:
 		for limit := now + lastCall; !w.feed.ended && w.now() < limit; {

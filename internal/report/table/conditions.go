@@ -74,6 +74,16 @@ func loadConditions(l *results.Load) []Condition {
 	} else if p.Shards > 0 {
 		shards = fmt.Sprintf("all %d", p.Shards)
 	}
+	requests, reconnects, keys := "no limit", "never", "deleted"
+	if p.Requests > 0 && p.Keys > 0 { // those of a trace are in its fingerprint
+		requests = strconv.FormatInt(p.Requests, 10)
+	}
+	if p.ReconnectEvery > 0 {
+		reconnects = fmt.Sprintf("every %d requests", p.ReconnectEvery)
+	}
+	if p.KeepKeys {
+		keys = "kept"
+	}
 	return []Condition{
 		contentCondition("workload", p.Workload, p.Fingerprint),
 		plainCondition(PaceCondition, pace),
@@ -85,6 +95,9 @@ func loadConditions(l *results.Load) []Condition {
 		plainCondition("client", p.Client),
 		plainCondition("reads from", cmp.Or(p.ReadFrom, "primaries")),
 		plainCondition("shards", shards),
+		plainCondition("requests", requests),
+		plainCondition("reconnects", reconnects),
+		plainCondition("keys", keys),
 	}
 }
 

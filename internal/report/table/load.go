@@ -74,6 +74,9 @@ func loadSummary(l *results.Load) []string {
 		fmt.Sprintf("Due %s, sent %s, completed %s, lost %s, errors %s%s.", printable.Count(l.Due), printable.Count(l.Sent),
 			printable.Count(l.Completed), printable.Count(l.Lost), printable.Count(l.Errors), byClass(l.ErrorClasses)),
 	}
+	if p.ReconnectEvery > 0 {
+		lines[0] += fmt.Sprintf(" Reconnected %s times, with --reconnect-every %d.", printable.Count(l.PlannedReconnects), p.ReconnectEvery)
+	}
 	if backlog(l) > 0 {
 		lines[1] += fmt.Sprintf(" The %s that were never sent count in the latency of all, and of no command.", printable.Count(backlog(l)))
 	}

@@ -33,6 +33,7 @@ type Own struct {
 
 	footprint   footprint
 	serial      atomic.Int64
+	deleted     atomic.Int64
 	spreadKnown atomic.Bool
 	wayKnown    atomic.Bool
 	byName      atomic.Bool // see FindWayToEmpty
@@ -43,6 +44,9 @@ type Own struct {
 // Serial returns a number that it has not returned before. A key named with it
 // cannot inherit what a faulty server kept of a deleted one, such as its deadline.
 func (k *Own) Serial() int64 { return k.serial.Add(1) }
+
+// Deleted counts the keys that have been deleted by name.
+func (k *Own) Deleted() int64 { return k.deleted.Load() }
 
 // Note takes the names from a command that is about to be sent.
 func (k *Own) Note(ctx context.Context, command string, args []string) {

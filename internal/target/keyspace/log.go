@@ -26,7 +26,7 @@ const wholeName = 100
 // NewLog returns nil if the run's keys can be found without one. Otherwise every
 // write on every detached socket must go into some log.
 func (k *Own) NewLog(ctx context.Context) *Log {
-	if k.Rules.Disposable || k.canScan(ctx) {
+	if k.Rules.Disposable || k.CanScan(ctx) {
 		return nil
 	}
 	log := &Log{marker: []byte("\r\n" + k.Prefix), stems: map[string]*[2]uint64{}}
@@ -34,8 +34,8 @@ func (k *Own) NewLog(ctx context.Context) *Log {
 	return log
 }
 
-// canScan asks only once.
-func (k *Own) canScan(ctx context.Context) bool {
+// CanScan reports whether keys can be found by their prefix. It asks only once.
+func (k *Own) CanScan(ctx context.Context) bool {
 	k.scanAsked.Do(func() { k.scanRefused = resp.IsServerError(k.Deployment.Send(ctx, smallestScan...)) })
 	return !k.scanRefused
 }

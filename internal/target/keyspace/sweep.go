@@ -84,6 +84,7 @@ func (k *Own) delete(ctx context.Context, c *wire.Conn, keys []string) (deleted 
 		}
 		for _, reply := range replies {
 			deleted += reply.Int
+			k.deleted.Add(reply.Int)
 			switch class := resp.ErrorClass(reply.Err()); {
 			case class == "", class == "MOVED", class == "ASK": // another node has the key
 			case class == "READONLY" && k.isReplica(): // it never took the key

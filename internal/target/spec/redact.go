@@ -1,7 +1,9 @@
 package spec
 
 import (
+	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/evictbench/evictbench/internal/redis/resp"
@@ -67,6 +69,30 @@ func Redact(arg string) string {
 		rest = pattern.ReplaceAllString(rest, "${1}"+mask)
 	}
 	return name + rest
+}
+
+// WithoutSecrets writes a running server's target so that it works as it stands, once its passwords are in the environment.
+func (s Spec) WithoutSecrets() string {
+	escape := func(user string) string { return strings.ReplaceAll(url.QueryEscape(user), "+", "%20") }
+	scheme, rest := "redis", strings.Join(s.Addrs, ",")
+	if s.Network == "unix" {
+		scheme = "unix"
+	} else if s.TLS {
+		scheme = "rediss"
+	}
+	if s.Login.User != "" {
+		rest = escape(s.Login.User) + ":@" + rest
+	}
+	if s.MasterName != "" {
+		scheme, rest = scheme+"+sentinel", rest+"/"+s.MasterName
+	}
+	if s.DB != 0 {
+		rest += "/" + strconv.Itoa(s.DB)
+	}
+	if s.SentinelLogin.User != "" {
+		rest += "?sentinel_username=" + escape(s.SentinelLogin.User)
+	}
+	return scheme + "://" + rest
 }
 
 // SecretsIn returns the secrets in a command's words, which the program may print.
