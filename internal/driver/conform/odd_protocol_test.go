@@ -47,6 +47,7 @@ func TestAnOddProtocolIsOnlyItsDeviationsAndHidesNoFault(t *testing.T) {
 		"closes-after-error,no-pipelining,no-echo":    "closes-after-error no-pipelining missing/echo",
 		"not-found,no-echo,no-pexpire":                "missing/echo missing/pexpire",
 		"not-found=FEHLER NAME gibt es nicht,no-pttl": "missing/pttl",
+		"not-found=+no such command,no-echo":          "missing/echo",
 		"one-error,no-echo,no-pexpire":                "missing/echo missing/pexpire",
 		"one-error,lacks=COMMAND+ECHO+PEXPIRE":        "missing/echo missing/pexpire",
 	} {

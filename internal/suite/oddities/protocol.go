@@ -17,7 +17,7 @@ func init() {
 		Switch{Name: "closes-after-error", Summary: "The connection is closed after any error reply.", TurnOn: handling(closeAfterError)},
 		Switch{Name: "refuses-info", Summary: "INFO gets an error.", TurnOn: handling(refuseInfo)},
 		Switch{Name: "one-error", Kind: Special, Summary: "Every error of the class ERR is `ERR no`.", TurnOn: handling(sayOnlyNo)},
-		Switch{Name: "not-found", Summary: "An unknown command gets the value as its error, or else `ERR command not found`.", TurnOn: rewordUnknown},
+		Switch{Name: "not-found", Summary: "An unknown command gets the value as its error, or as a status after a +, or else `ERR command not found`.", TurnOn: rewordUnknown},
 	)
 }
 
@@ -82,6 +82,9 @@ func rewordUnknown(s *Server, wording string) error {
 		r.OnReply(func(reply resp.Value) resp.Value {
 			if reply.Err() != nil && strings.HasPrefix(reply.Text, "ERR unknown command") {
 				reply.Text = strings.ReplaceAll(cmp.Or(wording, "ERR command not found"), "NAME", r.name)
+				if text, isStatus := strings.CutPrefix(reply.Text, "+"); isStatus {
+					return resp.Value{Kind: resp.Simple, Text: text}
+				}
 			}
 			return reply
 		})

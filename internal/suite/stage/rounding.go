@@ -57,6 +57,10 @@ func rulesThatFit(readings []reading) (ids []string) {
 			return append(ids, deviation.TTLWholeSeconds)
 		}
 	}
+	// A server that looks at its clock only now and then fits no rule exactly.
+	if ids == nil && all(func(r reading) bool { return r.fitsRounding(judge.RoundDown) || r.fitsRounding(judge.RoundUp) }) {
+		return []string{deviation.TTLWholeSeconds}
+	}
 	return ids
 }
 

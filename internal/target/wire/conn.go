@@ -143,9 +143,7 @@ func (c *Conn) next() (resp.Value, error) {
 		return reply, nil
 	}
 	c.takeOwed()
-	if c.erred {
-		return c.dialer.Ways.inRedisWords(args, reply), nil
-	}
+	reply = c.dialer.Ways.inRedisWords(args, reply)
 	if reply.Elems != nil || reply.Kind == resp.Simple && reply.Text == "OK" {
 		c.noteSetup(args)
 	}

@@ -13,6 +13,8 @@ import (
 
 // unknownError is what a server says to a command that it lacks, if Redis's words are not among those.
 type unknownError struct {
+	// kind is not always that of an error.
+	kind resp.Kind
 	// text is in lower case, and has noSuchCommand where the server repeats the name.
 	text string
 	// goesOn says that more may follow the text, such as the arguments.
@@ -22,9 +24,12 @@ type unknownError struct {
 }
 
 func (u *unknownError) fits(name string, reply resp.Value) bool {
+	if reply.Kind != u.kind {
+		return false
+	}
 	name = strings.ToLower(name)
 	rest, begins := strings.CutPrefix(strings.ToLower(reply.Text), strings.ReplaceAll(u.text, noSuchCommand, name))
-	return reply.Err() != nil && begins && (rest == "" || u.goesOn) && (u.lacks == nil || u.lacks(name))
+	return begins && (rest == "" || u.goesOn) && (u.lacks == nil || u.lacks(name))
 }
 
 // inRedisWords lets a missing command be recognised in the same way on every server.
@@ -37,18 +42,20 @@ func (w *Ways) inRedisWords(args []string, reply resp.Value) resp.Value {
 
 // learnUnknownError sends two names that cannot exist, and keeps what the replies have in common.
 func (c *Conn) learnUnknownError(ctx context.Context, key string) error {
+	const shortestStatus = len("OK") + 1
 	var texts []string
+	var kind resp.Kind
 	for _, args := range [][]string{{noSuchCommand}, {"WITHOUTANYDOUBTNONE", key}} {
 		reply, err := c.Do(ctx, args...)
-		if err != nil || reply.Err() == nil {
+		if kind = reply.Kind; err != nil || reply.Err() == nil && kind != resp.Simple {
 			return err
 		}
 		texts = append(texts, strings.ReplaceAll(strings.ToLower(reply.Text), strings.ToLower(args[0]), noSuchCommand))
 	}
-	if strings.HasPrefix(texts[0], "err unknown command") {
+	unknown := &unknownError{kind: kind, text: commonStart(texts[0], texts[1]), goesOn: texts[0] != texts[1]}
+	if kind == resp.Error && strings.HasPrefix(unknown.text, "err unknown command") || kind == resp.Simple && len(unknown.text) < shortestStatus {
 		return nil
 	}
-	unknown := &unknownError{text: commonStart(texts[0], texts[1]), goesOn: texts[0] != texts[1]}
 	// None has too few arguments, on which a young server may crash.
 	confused, err := c.thoseThatGet(ctx, unknown, key+":mistake", "SET key v PX x", "SET key v NOSUCHOPTION", "GET key key")
 	if err == nil && len(confused) > 0 {

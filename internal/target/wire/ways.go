@@ -42,10 +42,10 @@ func (w *Ways) OneAtATime() bool { return w.DropsPipelines() || w.ClosesAfterErr
 
 // LearnWays asks the server about them, once for a target and its siblings. The key must be the run's own, and hold a string.
 func (c *Conn) LearnWays(ctx context.Context, key string) error {
-	if c.dialer.Proxy.Seen() || c.dialer.Ways.learnt.Swap(true) {
+	if c.dialer.Ways.learnt.Swap(true) {
 		return nil
 	}
-	if err := c.learnPipelining(ctx, key); err != nil {
+	if err := c.learnPipelining(ctx, key); err != nil || c.dialer.Proxy.Seen() {
 		return err
 	}
 	asker, err := c.twin(ctx)
