@@ -11,6 +11,7 @@ import (
 	"github.com/evictbench/evictbench/internal/suite/plan"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/targettest"
+	"github.com/evictbench/evictbench/internal/testenv"
 	"github.com/evictbench/evictbench/results"
 )
 
@@ -157,6 +158,19 @@ func TestAServerIsEmptiedWithWhateverItHas(t *testing.T) {
 					t.Errorf("without %s, on %s: %s", lacks, where, c.Explain())
 				}
 			}
+		}
+	}
+}
+
+func TestACaseThatNeedsAPipelineIsSkippedWithoutOne(t *testing.T) {
+	t.Parallel()
+	cases := builtin(t, "^(tracking/replies-off/expiry|restart/migrate/moves|cluster/slot-move/migrate|replica/lagging/set-ex)$")
+	server := targettest.Open(t, oddities.SpawnArg([]string{"no-pipelining"}, testenv.Server(t, testenv.Redis88)), dedicated)
+	for _, c := range check(t, server, accepting(t, cases, []string{deviation.NoPipelining})).Cases {
+		if results.Area(c) == "replica" {
+			wantVerdict(t, c, results.VerdictPass, "")
+		} else if wantVerdict(t, c, results.VerdictSkip, "takes no pipeline"); !c.Waived {
+			t.Errorf("the skip of %s is not waived", c.ID)
 		}
 	}
 }

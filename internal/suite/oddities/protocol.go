@@ -46,8 +46,9 @@ func answerTTL(r *Request, inSeconds func(ms int64) int64) {
 	})
 }
 
+// ignorePipelined spares a replica's handshake, so that the server can have replicas.
 func ignorePipelined(r *Request) {
-	if r.Pipelined {
+	if r.Pipelined && !r.Is("REPLCONF") {
 		r.Ignore()
 	}
 }

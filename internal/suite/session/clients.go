@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -47,6 +48,7 @@ type connection struct {
 	fragile    bool     // it has state that a new connection would not be given
 	dirty      bool     // it has state that another case must not inherit
 	awaited    []string // the command whose reply is left for later
+	waiting    bool     // that reply has not been taken
 }
 
 func (cs *Clients) conn(index int) (*connection, error) {
@@ -62,7 +64,29 @@ func (cs *Clients) conn(index int) (*connection, error) {
 	if c.hasLostState() {
 		return nil, verdict.SkipFor(deviation.ClosesAfterError, "it needs its connection after an error, and the server closes it")
 	}
+	if c.waiting {
+		return c, cs.needPipeline("it sends a command before the reply to the last")
+	}
 	return c, nil
+}
+
+// needPipeline returns a skip if the server gets one command at a time.
+func (cs *Clients) needPipeline(why string) error {
+	switch ways := cs.Stage.Target.Ways(); {
+	case ways.DropsPipelines():
+		return verdict.SkipFor(deviation.NoPipelining, why+", and the server takes no pipeline")
+	case ways.ClosesAfterError():
+		return verdict.SkipFor(deviation.ClosesAfterError, why+", and an error would end the connection")
+	}
+	return nil
+}
+
+// canWork returns a skip for a command with which one server sends a pipeline to another that takes none.
+func (cs *Clients) canWork(command string) error {
+	if strings.EqualFold(command, "MIGRATE") && cs.Stage.Target.Ways().DropsPipelines() {
+		return cs.needPipeline("MIGRATE sends several commands at once")
+	}
+	return nil
 }
 
 func (c *connection) hasLostState() bool {
@@ -115,6 +139,9 @@ func (cs *Clients) Do(index int, args ...string) (resp.Value, error) {
 		return resp.Value{}, err
 	}
 	name := strings.ToUpper(args[0])
+	if err := cs.canWork(name); err != nil {
+		return resp.Value{}, err
+	}
 	c.dirty = c.dirty || commands.Lookup(name).Is(commands.Stateful)
 	c.fragile = c.fragile || name == "WATCH" || name == "CLIENT" && c.dirty || name == "SELECT" && c.queuing
 	cs.trail.noteDatabases(args)
@@ -193,7 +220,7 @@ func (cs *Clients) Pipeline(conn int, keys []string, command func(key string) []
 func (cs *Clients) Flood(conn, times int, command func(i int) []string) (refused int, reply resp.Value, err error) {
 	const batch = 1000
 	c, err := cs.conn(conn)
-	if err != nil {
+	if err := cmp.Or(err, cs.canWork(command(0)[0])); err != nil {
 		return -1, reply, err
 	}
 	for first := 0; first < times; first += batch {

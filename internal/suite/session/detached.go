@@ -19,7 +19,7 @@ func (cs *Clients) Send(index int, patience time.Duration, args []string) error 
 	if err != nil {
 		return err
 	}
-	c.dirty, c.awaited = true, args
+	c.dirty, c.awaited, c.waiting = true, args, true
 	pings := !c.queuing && cs.Stage.Facts.AnswersInOrder && !cs.Stage.Target.Ways().OneAtATime()
 	if pings {
 		if err := c.Queue(cs.ctx, "PING"); err != nil {
@@ -52,6 +52,7 @@ func (cs *Clients) Reply(index int, patience time.Duration) (reply resp.Value, c
 	if !answered {
 		return reply, nil, verdict.Failure(AwaitedReply, "a reply", "none in "+patience.String())
 	}
+	c.waiting = false
 	return reply, c.awaited, cs.explain(c.awaited, nil)
 }
 
