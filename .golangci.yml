@@ -37,7 +37,7 @@ linters:
             - pkg: github.com/evictbench/evictbench/internal/report
         # What drivers share knows none of them.
         shared-floor:
-          files: ["${config-path}/internal/{suite,advice,forecast,model,replay,sample,verbatim}/**", "!$test"]
+          files: ["${config-path}/internal/{suite,advice,forecast,model,replay,sample,standing,verbatim,workbench}/**", "!$test"]
           deny:
             - pkg: github.com/evictbench/evictbench/conformance$
             - pkg: github.com/evictbench/evictbench/internal/driver

@@ -12,6 +12,7 @@ import (
 	"github.com/evictbench/evictbench/internal/model"
 	"github.com/evictbench/evictbench/internal/panics"
 	"github.com/evictbench/evictbench/internal/replay"
+	"github.com/evictbench/evictbench/internal/workbench"
 	"github.com/evictbench/evictbench/workloads"
 	"github.com/evictbench/evictbench/workloads/priority"
 )
@@ -35,12 +36,12 @@ const (
 )
 
 func (c contender) compete(l *lab, requests []workloads.Request, budget float64, counted func(workloads.Request) bool) score {
-	l.empty()
-	l.set("maxmemory-policy", c.policy.String())
+	l.Empty()
+	l.Set("maxmemory-policy", c.policy.String())
 	l.tune(model.DefaultVariant(c.policy.String()))
 	// The recipe's concurrent calls would switch pipelining on for it alone, which changes the round trip.
-	redis, err := l.target.Client(l.ctx, func(o *rueidis.ClientOption) { o.AlwaysPipelining = true })
-	if !l.ok(err) {
+	redis, err := l.Target.Client(l.Ctx, func(o *rueidis.ClientOption) { o.AlwaysPipelining = true })
+	if !l.OK(err) {
 		return score{}
 	}
 	defer redis.Close()
@@ -53,19 +54,19 @@ func (c contender) compete(l *lab, requests []workloads.Request, budget float64,
 		app.serve(replay.Window(requests[i/2:], 1))
 	}
 	app.setCap(len(requests))
-	l.empty()
-	baseline, limit := l.settledMemory(), 0.0
+	l.Empty()
+	baseline, limit := l.SettledMemory(), 0.0
 	if c.ranking == nil {
 		limit = baseline + budget
 	}
-	l.limit(limit)
+	l.Limit(limit)
 
 	played, start := newPlayback(requests), time.Now()
 	var memory []float64
-	for done, steered := 0, 0; done < len(requests) && l.ok(); {
+	for done, steered := 0, 0; done < len(requests) && l.OK(); {
 		window := replay.Window(requests[done:], windowSize)
 		if wait := window[0].Time - time.Since(start); paceOf(c.policy) == paced && wait > 10*time.Millisecond {
-			l.sleep(wait)
+			l.Sleep(wait)
 		}
 		app.serve(window)
 		for _, step := range window {
@@ -73,7 +74,7 @@ func (c contender) compete(l *lab, requests []workloads.Request, budget float64,
 			done++
 		}
 		if done >= steered+steerEvery {
-			used := l.usedMemory() - baseline
+			used := l.UsedMemory() - baseline
 			app.steer(budget / used)
 			if counted(window[0].Request) {
 				memory = append(memory, used)
@@ -81,11 +82,11 @@ func (c contender) compete(l *lab, requests []workloads.Request, budget float64,
 			steered = done
 		}
 	}
-	if paceOf(c.policy) == paced && l.ok() {
+	if paceOf(c.policy) == paced && l.OK() {
 		l.checkPace(c.policy.String(), requests, time.Since(start))
 	}
 	l.findKept(played, app.name)
-	l.limit(limit)
+	l.Limit(limit)
 
 	got := scoreOf(played, counted)
 	got.memory = stat.Mean(memory, nil)
@@ -94,7 +95,7 @@ func (c contender) compete(l *lab, requests []workloads.Request, budget float64,
 	return got
 }
 
-func (a *application) prefix() string { return a.target.Prefix() + "{p}" }
+func (a *application) prefix() string { return a.Target.Prefix() + "{p}" }
 
 func shortName(r workloads.Request) string { return strconv.Itoa(int(r.Key)) }
 
@@ -102,10 +103,10 @@ func shortName(r workloads.Request) string { return strconv.Itoa(int(r.Key)) }
 func (a *application) name(r workloads.Request) string { return a.prefix() + "k:" + shortName(r) }
 
 func (a *application) setCap(keys int) {
-	if a.ranking != nil && a.ok() {
+	if a.ranking != nil && a.OK() {
 		var err error
 		a.recipe, err = priority.New(a.redis, priority.Config{Prefix: a.prefix(), MaxKeys: max(keys, 1), Ranking: *a.ranking})
-		a.ok(err)
+		a.OK(err)
 	}
 }
 
@@ -114,24 +115,24 @@ func (a *application) setCap(keys int) {
 // margin may be much larger than the mean.
 func (a *application) steer(room float64) {
 	if a.ranking != nil && finite(room) && room > 0 {
-		a.setCap(int(float64(a.call("ZCARD", a.prefix()+"index").Int) * (1 + room) / 2))
+		a.setCap(int(float64(a.Call("ZCARD", a.prefix()+"index").Int) * (1 + room) / 2))
 	}
 }
 
 // serve plays a window's requests side by side, and fills each miss.
 func (a *application) serve(window []replay.Step) {
 	switch {
-	case !a.ok():
+	case !a.OK():
 	case a.recipe == nil:
 		a.servePlainly(window)
 	case len(window) == 1:
-		a.ok(a.useRecipe(&window[0]))
+		a.OK(a.useRecipe(&window[0]))
 	default:
 		var group errgroup.Group
 		for i := range window {
 			group.Go(func() error { return a.useRecipe(&window[i]) })
 		}
-		a.ok(group.Wait())
+		a.OK(group.Wait())
 	}
 }
 
@@ -141,15 +142,15 @@ func (a *application) servePlainly(window []replay.Step) {
 			window[i].TTL = time.Hour
 		}
 	}
-	_, err := a.plain.Play(a.ctx, window)
-	a.ok(err, a.ctx.Err())
+	_, err := a.plain.Play(a.Ctx, window)
+	a.OK(err, a.Ctx.Err())
 	for _, step := range window {
 		if step.Refused {
 			a.refused++
 		}
 	}
 	if a.refused > mostStrayRefusals {
-		a.ok(fmt.Errorf("under %s the server keeps refusing writes with the OOM error", a.policy))
+		a.OK(fmt.Errorf("under %s the server keeps refusing writes with the OOM error", a.policy))
 	}
 }
 
@@ -157,7 +158,7 @@ func (a *application) useRecipe(step *replay.Step) (err error) {
 	defer panics.AsError(&err)
 	if step.Op == workloads.Read {
 		var got []byte
-		got, step.Hit, err = a.recipe.Get(a.ctx, shortName(step.Request))
+		got, step.Hit, err = a.recipe.Get(a.Ctx, shortName(step.Request))
 		if step.Hit && string(got) != value(int(step.Key), max(len(got), 1)) {
 			return fmt.Errorf("the server answered a read with %.40q, which was never written", got)
 		}
@@ -169,7 +170,7 @@ func (a *application) useRecipe(step *replay.Step) (err error) {
 	if isVIP(step.Request) {
 		item.Class = priority.VIP
 	}
-	_, err = a.recipe.Set(a.ctx, item)
+	_, err = a.recipe.Set(a.Ctx, item)
 	return err
 }
 
@@ -179,13 +180,13 @@ func (a *application) writeCost(played playback) (cpu, trips []float64) {
 	const rounds = 7
 	key := uint32(len(played.kept))
 	for range rounds {
-		before, writes := a.cpuMS(a.info("cpu")), played.requests[:len(played.requests)/60]
+		before, writes := a.CPUMillis(a.Info("cpu")), played.requests[:len(played.requests)/60]
 		for _, r := range writes {
 			key++
 			write := []replay.Step{{Request: workloads.Request{Op: workloads.Write, Key: key, ValueSize: r.ValueSize}}}
-			trips = append(trips, 1000*timeMS(func() { a.serve(write) }))
+			trips = append(trips, 1000*workbench.TimeMS(func() { a.serve(write) }))
 		}
-		cpu = append(cpu, 1000*(a.cpuMS(a.info("cpu"))-before)/float64(len(writes)))
+		cpu = append(cpu, 1000*(a.CPUMillis(a.Info("cpu"))-before)/float64(len(writes)))
 	}
 	return cpu, trips
 }

@@ -7,15 +7,13 @@ package experiment
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/interrupt"
-	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/safety"
+	"github.com/evictbench/evictbench/internal/workbench"
 	"github.com/evictbench/evictbench/results"
 )
 
@@ -68,24 +66,24 @@ func Run(ctx context.Context, t *target.Target, config Config) (results.Run, err
 		defer reportProgress(ctx, config)()
 	}
 
-	l := &lab{ctx: ctx, target: t, conn: conn, seed: config.Seed, run: &run}
+	l := &lab{Bench: workbench.Bench{Ctx: ctx, Target: t, Conn: conn}, seed: config.Seed, run: &run}
 	config.Study.run(l)
-	if l.err == nil {
+	if l.Err == nil {
 		return run, nil
 	}
 	if ctx.Err() != nil {
-		l.err = context.Cause(ctx)
+		l.Err = context.Cause(ctx)
 	}
 	for i, claim := range run.Experiment.Claims {
 		if claim.Detail == "" {
-			run.Experiment.Claims[i].Detail = l.err.Error()
+			run.Experiment.Claims[i].Detail = l.Err.Error()
 		}
 	}
-	if lacksFeature(l.err) {
-		l.run.Warnings.Addf("the server lacks something that the study needs: %v", l.err)
+	if workbench.LacksFeature(l.Err) {
+		l.run.Warnings.Addf("the server lacks something that the study needs: %v", l.Err)
 		return run, nil
 	}
-	return run, l.err
+	return run, l.Err
 }
 
 // Allow returns a target.Refusal if no study can run on t.
@@ -94,12 +92,6 @@ func Allow(t *target.Target) error {
 		return safety.Refusal("a study measures one server's memory and clock, and this is a cluster: use a server outside cluster mode")
 	}
 	return t.Rules.Require(safety.UseWholeServer, "a study changes settings and fills the memory")
-}
-
-var errNotReported = errors.New("is not reported")
-
-func lacksFeature(err error) bool {
-	return errors.Is(err, errNotReported) || slices.Contains([]string{"ERR", "NOPERM"}, resp.ErrorClass(err))
 }
 
 func reportProgress(ctx context.Context, config Config) (stop func()) {

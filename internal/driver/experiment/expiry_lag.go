@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/evictbench/evictbench/internal/workbench"
 	"github.com/evictbench/evictbench/reference/cache"
 	"github.com/evictbench/evictbench/results"
 )
@@ -28,10 +29,10 @@ func (s expiryLag) run(l *lab) {
 	under25 := l.claim("stale-share-under-25", "In a steady flow, stale keys are under 25% of the keys with a TTL.", atMost(0.25, mean))
 	under10 := l.claim("stale-share-under-10", "In a steady flow on a newer server, stale keys are under 10%.", atMost(0.10, mean))
 	neverOver := l.claim("stale-share-never-over-25", "Stale keys never pass 25%, even as the flow begins.", atMost(0.25, "the peak stale share at hz 10"))
-	live := flow{rate: 5000, ttl: s.ttl, length: 5 * s.ttl}
-	virtual := flow{rate: s.modelRate, ttl: 45 * time.Second, length: 6 * time.Minute}
+	live := workbench.Flow{Rate: 5000, TTL: s.ttl, Length: 5 * s.ttl}
+	virtual := workbench.Flow{Rate: s.modelRate, TTL: 45 * time.Second, Length: 6 * time.Minute}
 	l.method("Keys are written at a steady rate, and one in %d is read just after its deadline. Means and delays leave out the first two TTLs. Live: %v. Model: %v.",
-		readOneIn, live, virtual)
+		workbench.ReadOneIn, live, virtual)
 
 	share, delay := lagCharts(fromModel)
 	for _, variant := range []struct {
@@ -44,22 +45,22 @@ func (s expiryLag) run(l *lab) {
 	} {
 		config := cache.DefaultConfig()
 		config.Expiry, config.StalePercent = variant.expiry, variant.stalePercent
-		seen := virtual.onModel(l, config)
+		seen := flowOnModel(l, virtual, config)
 		seen.record(l, "model_", variant.name, &share, &delay)
 		if variant.expiry == cache.LazyOnly {
 			leaks.decide(exactly(float64(seen.left)/float64(seen.left+seen.reclaimed)), fromModel,
-				"After %v, %d expired keys were still in memory.", virtual.length, seen.left)
+				"After %v, %d expired keys were still in memory.", virtual.Length, seen.left)
 		}
 	}
 	l.chart(share, delay)
 
 	share, delay = lagCharts(fromLive)
-	l.trySet("active-expire-effort", "1")
+	l.TrySet("active-expire-effort", "1")
 	var reads, served int
 	for _, hz := range []int{10, 100} {
-		l.empty()
-		l.set("hz", strconv.Itoa(hz))
-		seen := live.onServer(l)
+		l.Empty()
+		l.Set("hz", strconv.Itoa(hz))
+		seen := flowOnServer(l, live)
 		seen.record(l, "", fmt.Sprint("hz ", hz), &share, &delay)
 		reads, served = reads+seen.lateReads, served+seen.served
 		if hz == 10 {
@@ -99,7 +100,7 @@ func (seen *lag) meanShare() float64 { return stat.Mean(seen.shares, nil) }
 
 // steadyShare ranges over the means of the steady flow's thirds. While the
 // machine stalls, keys expire and none is reclaimed: the low end takes that off.
-func (seen *lag) steadyShare(f flow) estimate {
+func (seen *lag) steadyShare(f workbench.Flow) estimate {
 	const parts = 3
 	if len(seen.shares) < parts {
 		return exactly(math.NaN())
@@ -109,14 +110,14 @@ func (seen *lag) steadyShare(f flow) estimate {
 		means = append(means, stat.Mean(seen.shares[i*len(seen.shares)/parts:(i+1)*len(seen.shares)/parts], nil))
 	}
 	// A stall of d seconds adds up to d/ttl to the share, for about d seconds.
-	fromStalls := floats.Dot(seen.stalls, seen.stalls) / f.ttl.Seconds() / f.length.Seconds()
+	fromStalls := floats.Dot(seen.stalls, seen.stalls) / f.TTL.Seconds() / f.Length.Seconds()
 	return estimate{seen.meanShare(), max(slices.Min(means)-fromStalls, 0), slices.Max(means)}
 }
 
 // peak allows for the longest stall, and for the luck of one run: the standard deviation of the steady shares.
-func (seen *lag) peak(f flow) estimate {
+func (seen *lag) peak(f workbench.Flow) estimate {
 	luck := stat.StdDev(seen.shares, nil)
-	return estimate{seen.peakShare, max(seen.peakShare-luck-quantile(seen.stalls, 1)/f.ttl.Seconds(), 0), seen.peakShare + luck}
+	return estimate{seen.peakShare, max(seen.peakShare-luck-quantile(seen.stalls, 1)/f.TTL.Seconds(), 0), seen.peakShare + luck}
 }
 
 func (seen *lag) record(l *lab, prefix, name string, share, delay *results.Chart) {

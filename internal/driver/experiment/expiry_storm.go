@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/evictbench/evictbench/internal/workbench"
 	"github.com/evictbench/evictbench/results"
 )
 
@@ -32,11 +33,11 @@ func (s expiryStorm) run(l *lab) {
 	l.method("Live: %d keys share one deadline, while a reader sends a GET each millisecond. "+
 		"hz 10, 100 and 500 run %d times in turn; the others, and the pictures, are single runs. Jitter spreads the deadlines over %v. "+
 		"The runs at hz 1 have %d idle clients, for dynamic-hz to act on.", s.keys, s.repeats, s.jitter, crowd)
-	if l.target.Embedded() {
+	if l.Target.Embedded() {
 		l.run.Warnings.Addf("the embedded reference shares its process with the reader, whose CPU is counted too")
 	}
 
-	l.empty()
+	l.Empty()
 	idle := s.idleCPU(l)
 	costsCPU.decide(ratios(idle[100], idle[10]), fromLive, "Idle, it used %.2f%% of a core at hz 10, %.2f%% at 100 and %.2f%% at 500.",
 		repeated(idle[10]).value, repeated(idle[100]).value, repeated(idle[500]).value)
@@ -83,11 +84,11 @@ func (s expiryStorm) idleCPU(l *lab) map[int][]float64 {
 	percent := map[int][]float64{}
 	for range s.repeats {
 		for _, hz := range []int{10, 100, 500} {
-			l.set("hz", strconv.Itoa(hz))
-			l.sleep(110 * time.Millisecond) // the tick that was already due
-			start, before := time.Now(), l.cpuMS(l.info("cpu"))
-			l.sleep(s.idle)
-			percent[hz] = append(percent[hz], 100*(l.cpuMS(l.info("cpu"))-before)/milliseconds(time.Since(start)))
+			l.Set("hz", strconv.Itoa(hz))
+			l.Sleep(110 * time.Millisecond) // the tick that was already due
+			start, before := time.Now(), l.CPUMillis(l.Info("cpu"))
+			l.Sleep(s.idle)
+			percent[hz] = append(percent[hz], 100*(l.CPUMillis(l.Info("cpu"))-before)/workbench.Milliseconds(time.Since(start)))
 		}
 	}
 	for hz, values := range percent {
@@ -98,11 +99,11 @@ func (s expiryStorm) idleCPU(l *lab) map[int][]float64 {
 
 // hzByClients decides the claim, and reports whether the server has dynamic-hz.
 func (expiryStorm) hzByClients(l *lab, dynamic claim) bool {
-	has := l.trySet("dynamic-hz", "yes")
-	l.set("hz", "1")
+	has := l.TrySet("dynamic-hz", "yes")
+	l.Set("hz", "1")
 	hz := func() float64 {
-		l.sleep(1100 * time.Millisecond) // it is worked out at each tick
-		return l.field(l.info("server"), "hz")
+		l.Sleep(1100 * time.Millisecond) // it is worked out at each tick
+		return l.Field(l.Info("server"), "hz")
 	}
 	alone := hz()
 	leave := connectIdle(l, crowd)
@@ -125,9 +126,9 @@ func (s expiryStorm) settings(l *lab, hasDynamic bool) []stormSetting {
 		{name: "hz 500", hz: 500, repeated: true},
 		{name: "hz 10, jitter", hz: 10, jitter: s.jitter},
 	}
-	if l.trySet("active-expire-effort", "1") {
+	if l.TrySet("active-expire-effort", "1") {
 		settings = append(settings, stormSetting{name: "hz 10, effort 10", hz: 10, effort: 10})
-	} else if l.ok() {
+	} else if l.OK() {
 		l.run.Warnings.Addf("the server has no active-expire-effort setting")
 	}
 	settings = append(settings, stormSetting{name: "hz 1", hz: 1, clients: crowd})
@@ -169,7 +170,7 @@ func (expiryStorm) record(l *lab, settings []stormSetting, storms map[string][]s
 		l.metric(median(func(st storm) float64 { return st.bulkMS }), "reclaim_90_ms_%s", setting.name)
 		l.metric(median(func(st storm) float64 { return st.cpuMS }), "cpu_ms_%s", setting.name)
 		l.metric(median(func(st storm) float64 { return st.longestWaitMS }), "longest_wait_ms_%s", setting.name)
-		if l.ok() && slices.ContainsFunc(runs, func(st storm) bool { return math.IsNaN(st.bulkMS) }) {
+		if l.OK() && slices.ContainsFunc(runs, func(st storm) bool { return math.IsNaN(st.bulkMS) }) {
 			l.run.Warnings.Addf("at %s the keys were not reclaimed within %v", setting.name, stormLimit)
 		}
 		var series [4]results.Series

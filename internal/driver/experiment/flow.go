@@ -3,8 +3,6 @@ package experiment
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"strconv"
 	"strings"
 	"time"
@@ -13,108 +11,51 @@ import (
 	"github.com/evictbench/evictbench/internal/panics"
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/target/wire"
+	"github.com/evictbench/evictbench/internal/workbench"
 	"github.com/evictbench/evictbench/reference/cache"
 )
 
-const (
-	flowTick  = 10 * time.Millisecond
-	readOneIn = 20
-	// deadlineSlack covers a server that rounds to milliseconds, and keeps a key through its last one.
-	deadlineSlack = 3 * time.Millisecond
-)
-
-// flow is a steady stream of keys that are written once, such as verification codes.
-type flow struct {
-	rate        int           // keys a second
-	ttl, length time.Duration // the TTLs are spread evenly, a third either side of ttl
-}
-
-func (f flow) String() string {
-	return fmt.Sprintf("%d keys a second for %v, with TTLs of %v to %v", f.rate, f.length, f.ttl*2/3, f.ttl*4/3)
-}
-
-// flowState is the writer's own record of a flow. Times count from its start.
+// flowState is a flow, and what is seen of its expired keys.
 type flowState struct {
-	flow
-	random    *rand.Rand
-	deadlines []time.Duration // by key number
-	dueAt     map[int][]int   // key numbers, by the first tick after their deadline
-	ticked    int
-	expired   int
-	counted   time.Duration
-	seen      lag
+	*workbench.FlowRecord
+	counted time.Duration
+	seen    lag
 }
-
-func (f flow) start(l *lab) *flowState {
-	return &flowState{flow: f, random: l.random(), dueAt: map[int][]int{}}
-}
-
-// newTTLs returns the TTLs of the keys that are due to be written by now.
-func (s *flowState) newTTLs(now time.Duration) []time.Duration {
-	ttls := make([]time.Duration, max(int(now.Seconds()*float64(s.rate))-len(s.deadlines), 0))
-	for i := range ttls {
-		ttls[i] = (s.ttl*2/3 + time.Duration(s.random.Int64N(int64(s.ttl*2/3)))).Truncate(time.Millisecond)
-	}
-	return ttls
-}
-
-func (s *flowState) written(deadline time.Duration) {
-	tick := int((deadline+deadlineSlack)/flowTick) + 1
-	s.dueAt[tick] = append(s.dueAt[tick], len(s.deadlines))
-	s.deadlines = append(s.deadlines, deadline)
-}
-
-// lateReads counts the keys that have certainly expired by now, and returns those to read.
-func (s *flowState) lateReads(now time.Duration) (keys []int) {
-	for ; s.ticked <= int(now/flowTick); s.ticked++ {
-		for _, key := range s.dueAt[s.ticked] {
-			s.expired++
-			if key%readOneIn == 0 {
-				keys = append(keys, key)
-			}
-		}
-		delete(s.dueAt, s.ticked)
-	}
-	s.seen.lateReads += len(keys)
-	return keys
-}
-
-func (s *flowState) steady(now time.Duration) bool { return now >= 2*s.ttl }
 
 // count takes the number of keys in memory.
 func (s *flowState) count(now time.Duration, resident int) {
 	const chartPoints = 100
-	s.seen.left = max(resident-(len(s.deadlines)-s.expired), 0)
-	s.seen.reclaimed = s.expired - s.seen.left
+	s.seen.left = s.Dead(resident)
+	s.seen.reclaimed = s.Expired - s.seen.left
 	share := float64(s.seen.left) / float64(max(resident, 1))
 	s.seen.peakShare = max(s.seen.peakShare, share)
-	s.seen.stalls, s.counted = append(s.seen.stalls, max(now-s.counted-flowTick, 0).Seconds()), now
-	if s.steady(now) {
+	s.seen.stalls, s.counted = append(s.seen.stalls, max(now-s.counted-workbench.FlowTick, 0).Seconds()), now
+	if s.Steady(now) {
 		s.seen.shares = append(s.seen.shares, share)
 	}
-	if now >= s.length*time.Duration(len(s.seen.overTime.X))/chartPoints {
+	if now >= s.Length*time.Duration(len(s.seen.overTime.X))/chartPoints {
 		addPoint(&s.seen.overTime, now.Seconds(), 100*share)
 	}
 }
 
 func (s *flowState) reclaim(key int, at time.Duration) {
-	if key < len(s.deadlines) && key%readOneIn != 0 && s.steady(at) {
-		s.seen.delaysMS = append(s.seen.delaysMS, max(milliseconds(at-s.deadlines[key]), 0))
+	if key < len(s.Deadlines) && key%workbench.ReadOneIn != 0 && s.Steady(at) {
+		s.seen.delaysMS = append(s.seen.delaysMS, max(workbench.Milliseconds(at-s.Deadlines[key]), 0))
 	}
 }
 
-func (f flow) onModel(l *lab, config cache.Config) *lag {
-	s, now := f.start(l), time.Duration(0)
+func flowOnModel(l *lab, f workbench.Flow, config cache.Config) *lag {
+	s, now := flowState{FlowRecord: f.Start(l.random())}, time.Duration(0)
 	c := cache.New(config, l.seed, func(id cache.ID, _ int, _ cache.Reason) { s.reclaim(int(id), now) })
-	for ; now < f.length; now += flowTick {
+	for ; now < f.Length; now += workbench.FlowTick {
 		clock := model.Epoch + now.Milliseconds()
-		for _, ttl := range s.newTTLs(now) {
-			id := cache.ID(len(s.deadlines))
+		for _, ttl := range s.NewTTLs(now) {
+			id := cache.ID(len(s.Deadlines))
 			c.Insert(id, 0, 1, clock)
 			c.SetDeadline(id, clock+ttl.Milliseconds())
-			s.written(now + ttl)
+			s.Written(now + ttl)
 		}
-		for _, key := range s.lateReads(now) {
+		for _, key := range s.Expire(now) {
 			c.Lookup(cache.ID(key), clock)
 		}
 		s.count(now, c.Len())
@@ -125,28 +66,12 @@ func (f flow) onModel(l *lab, config cache.Config) *lag {
 	return &s.seen
 }
 
-// onServer counts a TTL from the write's reply, so a key is never taken for expired too early.
-func (f flow) onServer(l *lab) *lag {
-	s, start := f.start(l), time.Now()
+func flowOnServer(l *lab, f workbench.Flow) *lag {
+	const codeSize = 6
+	s, start := flowState{FlowRecord: f.Start(l.random())}, time.Now()
 	stopListening := listenForExpiry(l, start)
-	for ; time.Since(start) < f.length && l.ok(); l.sleep(flowTick - time.Since(start)%flowTick) {
-		first, ttls := len(s.deadlines), s.newTTLs(time.Since(start))
-		replies := l.pipeline(len(ttls), func(i int) []string {
-			return []string{"SET", l.key(first + i), "code-1", "PX", strconv.FormatInt(ttls[i].Milliseconds(), 10)}
-		})
-		for i := range replies {
-			s.written(time.Since(start) + ttls[i])
-		}
-
-		now := time.Since(start)
-		keys := s.lateReads(now)
-		for _, reply := range l.pipeline(len(keys), func(i int) []string { return []string{"GET", l.key(keys[i])} }) {
-			if !reply.Nil {
-				s.seen.served++
-			}
-		}
-		s.count(now, int(l.call("DBSIZE").Int))
-	}
+	s.Play(&l.Bench, start, codeSize, s.count)
+	s.seen.lateReads, s.seen.served = s.LateReads, s.Served
 	for key, at := range stopListening() {
 		s.reclaim(key, at)
 	}
@@ -157,24 +82,24 @@ func (f flow) onServer(l *lab) *lag {
 func listenForExpiry(l *lab, start time.Time) (stop func() map[int]time.Duration) {
 	arrivals := map[int]time.Duration{}
 	nothing := func() map[int]time.Duration { return nil }
-	if !l.trySet("notify-keyspace-events", "Ex") {
-		if l.ok() {
+	if !l.TrySet("notify-keyspace-events", "Ex") {
+		if l.OK() {
 			l.run.Warnings.Addf("the server has no keyspace notifications, which the delays are measured by")
 		}
 		return nothing
 	}
-	conn, err := l.target.Deployment.Dial(l.ctx)
-	if !l.ok(err) {
+	conn, err := l.Target.Deployment.Dial(l.Ctx)
+	if !l.OK(err) {
 		return nothing
 	}
-	_, err = conn.Call(l.ctx, "PSUBSCRIBE", "__keyevent@*__:expired")
-	l.ok(err)
-	ctx, cancel := context.WithCancel(l.ctx)
+	_, err = conn.Call(l.Ctx, "PSUBSCRIBE", "__keyevent@*__:expired")
+	l.OK(err)
+	ctx, cancel := context.WithCancel(l.Ctx)
 	ended := make(chan error)
 	go func() {
 		defer panics.Handle(func(err error) { ended <- err })
 		ended <- readExpired(ctx, conn, func(name string) {
-			if key, err := strconv.ParseUint(strings.TrimPrefix(name, l.target.Prefix()), 10, 31); err == nil {
+			if key, err := strconv.ParseUint(strings.TrimPrefix(name, l.Target.Prefix()), 10, 31); err == nil {
 				arrivals[int(key)] = time.Since(start)
 			}
 		})
@@ -183,7 +108,7 @@ func listenForExpiry(l *lab, start time.Time) (stop func() map[int]time.Duration
 		defer conn.Close()
 		cancel()
 		if err := <-ended; !errors.Is(err, context.Canceled) {
-			l.ok(err)
+			l.OK(err)
 		}
 		return arrivals
 	}

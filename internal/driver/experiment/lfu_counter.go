@@ -25,31 +25,31 @@ func (s lfuCounter) run(l *lab) {
 		"Then a key is left idle until the server's clock passes a whole minute. Model: a saturated counter is left idle for five hours.", s.keys)
 	s.modelDecay(l)
 
-	l.empty()
-	l.set("maxmemory-policy", "allkeys-lfu")
-	l.set("lfu-decay-time", "0")
+	l.Empty()
+	l.Set("maxmemory-policy", "allkeys-lfu")
+	l.Set("lfu-decay-time", "0")
 	// The idle keys are made first, so that the other work shortens the wait for the minute.
 	// The control is a key of its own, since on Valkey reading a counter restarts its decay.
-	idle, controlKey := l.key(0), l.key(1)
-	l.set("lfu-log-factor", "0")
+	idle, controlKey := l.Key(0), l.Key(1)
+	l.Set("lfu-log-factor", "0")
 	for _, key := range []string{idle, controlKey} {
-		l.call("SET", key, value(0, 1))
+		l.Call("SET", key, value(0, 1))
 		hit(l, key, 100)
 	}
-	before, nextMinute := frequency(l, idle), l.serverTime().Truncate(time.Minute).Add(time.Minute)
+	before, nextMinute := frequency(l, idle), l.ServerTime().Truncate(time.Minute).Add(time.Minute)
 
 	saturated := s.rise(l)
 	saturates.decide(saturated, fromLive, "The range is over %d keys.", s.keys)
 
 	if s.awaitMinute {
 		// A server may read its clock only once a second.
-		l.sleep(min(nextMinute.Sub(l.serverTime()), time.Minute) + 1100*time.Millisecond)
+		l.Sleep(min(nextMinute.Sub(l.ServerTime()), time.Minute) + 1100*time.Millisecond)
 	}
 	var after float64
 	for range 100 {
 		after = frequency(l, idle)
 	}
-	l.set("lfu-decay-time", "1")
+	l.Set("lfu-decay-time", "1")
 	control := frequency(l, controlKey)
 	l.metric(before-after, "decay_at_decay_time_0")
 	l.metric(before-control, "decay_at_decay_time_1")
@@ -65,13 +65,13 @@ func (s lfuCounter) rise(l *lab) (saturated estimate) {
 	chart := lines("The counter by lfu-log-factor (live)", "hits", "counter")
 	chart.X.Log = true
 	for f, factor := range []int{0, 1, 10, 100} {
-		l.set("lfu-log-factor", strconv.Itoa(factor))
+		l.Set("lfu-log-factor", strconv.Itoa(factor))
 		line, done, counters := results.Series{Name: fmt.Sprint("factor ", factor)}, 0, make([]float64, s.keys)
 		for hits := 100; hits <= 1_000_000; hits *= 10 {
 			for i := range counters {
-				key := l.key(2 + f*s.keys + i)
+				key := l.Key(2 + f*s.keys + i)
 				if done == 0 {
-					l.call("SET", key, value(i, 1))
+					l.Call("SET", key, value(i, 1))
 				}
 				hit(l, key, hits-done)
 				counters[i] = frequency(l, key)
@@ -92,10 +92,10 @@ func (s lfuCounter) rise(l *lab) (saturated estimate) {
 // hit accesses a key a whole number of hundreds of times. TOUCH counts each mention.
 func hit(l *lab, key string, times int) {
 	touch := append([]string{"TOUCH"}, slices.Repeat([]string{key}, 100)...)
-	l.pipeline(times/100, func(int) []string { return touch })
+	l.Pipeline(times/100, func(int) []string { return touch })
 }
 
-func frequency(l *lab, key string) float64 { return float64(l.call("OBJECT", "FREQ", key).Int) }
+func frequency(l *lab, key string) float64 { return float64(l.Call("OBJECT", "FREQ", key).Int) }
 
 func (lfuCounter) modelDecay(l *lab) {
 	chart := lines("An idle counter by lfu-decay-time (model)", "minutes idle", "counter")

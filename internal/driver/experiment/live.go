@@ -33,7 +33,7 @@ func paceOf(policy cache.Policy) pace {
 func (l *lab) onServer(cell model.Cell, requests []workloads.Request, p pace) playback {
 	played, next := newPlayback(requests), 0
 	l.tune(cell.Variant)
-	if !l.ok() {
+	if !l.OK() {
 		return played
 	}
 	totals, err := replay.Replay{
@@ -45,11 +45,11 @@ func (l *lab) onServer(cell model.Cell, requests []workloads.Request, p pace) pl
 			}
 			next++
 		},
-	}.Play(l.ctx, l.target, l.source(requests, p))
-	if l.ok(err) && p == paced {
+	}.Play(l.Ctx, l.Target, l.source(requests, p))
+	if l.OK(err) && p == paced {
 		l.checkPace(cell.Policy, requests, totals.Elapsed)
 	}
-	l.findKept(played, func(r workloads.Request) string { return replay.KeyName(l.target.Prefix(), r) })
+	l.findKept(played, func(r workloads.Request) string { return replay.KeyName(l.Target.Prefix(), r) })
 	return played
 }
 
@@ -57,7 +57,7 @@ func (l *lab) onServer(cell model.Cell, requests []workloads.Request, p pace) pl
 func (l *lab) tune(v model.Variant) {
 	for _, setting := range v.Tunables() {
 		if v.Reads(setting) {
-			l.set(setting.Name, strconv.Itoa(*setting.Value))
+			l.Set(setting.Name, strconv.Itoa(*setting.Value))
 		}
 	}
 }
@@ -74,7 +74,7 @@ func (l *lab) source(rest []workloads.Request, p pace) replay.Source {
 	return func([]workloads.Request) (next []workloads.Request, _ error) {
 		n := len(rest)
 		if p == inSteps && n > 0 {
-			l.sleep(rest[0].Time - reached)
+			l.Sleep(rest[0].Time - reached)
 			reached = rest[0].Time
 			n = sort.Search(n, func(i int) bool { return rest[i].Time > reached })
 		}
@@ -85,7 +85,7 @@ func (l *lab) source(rest []workloads.Request, p pace) replay.Source {
 
 // findKept asks the server which keys it still has. The limit goes first, or the asking would evict some.
 func (l *lab) findKept(played playback, name func(workloads.Request) string) {
-	l.limit(0)
+	l.Limit(0)
 	var keys []workloads.Request
 	seen := make([]bool, len(played.kept))
 	for _, r := range played.requests {
@@ -93,7 +93,7 @@ func (l *lab) findKept(played playback, name func(workloads.Request) string) {
 			seen[r.Key], keys = true, append(keys, r)
 		}
 	}
-	for i, reply := range l.pipeline(len(keys), func(i int) []string { return []string{"EXISTS", name(keys[i])} }) {
+	for i, reply := range l.Pipeline(len(keys), func(i int) []string { return []string{"EXISTS", name(keys[i])} }) {
 		played.kept[keys[i].Key] = reply.Int == 1
 	}
 }

@@ -112,18 +112,18 @@ func (s lruApproximation) skewed(l *lab, hardlyShows claim) {
 func (s lruApproximation) evictionCPU(l *lab, costsCPU claim) {
 	const pairs = 7
 	micros := map[int][]float64{}
-	l.set("maxmemory-policy", "allkeys-lru")
-	l.trySet("maxmemory-eviction-tenacity", "100") // Without the setting, an eviction always runs to its end.
+	l.Set("maxmemory-policy", "allkeys-lru")
+	l.TrySet("maxmemory-eviction-tenacity", "100") // Without the setting, an eviction always runs to its end.
 	for range pairs {
 		for _, samples := range []int{5, 10} {
-			l.empty()
-			l.set("maxmemory-samples", strconv.Itoa(samples))
-			baseline := l.usedMemory()
-			l.pipeline(2*s.victims, func(i int) []string { return []string{"SET", l.key(i), value(i, 100)} })
-			before := l.info()
-			l.limit((baseline + l.memoryIn(before)) / 2)
-			after := l.info()
-			micros[samples] = append(micros[samples], 1000*(l.cpuMS(after)-l.cpuMS(before))/(l.field(after, "evicted_keys")-l.field(before, "evicted_keys")))
+			l.Empty()
+			l.Set("maxmemory-samples", strconv.Itoa(samples))
+			baseline := l.UsedMemory()
+			l.Pipeline(2*s.victims, func(i int) []string { return []string{"SET", l.Key(i), value(i, 100)} })
+			before := l.Info()
+			l.Limit((baseline + l.MemoryIn(before)) / 2)
+			after := l.Info()
+			micros[samples] = append(micros[samples], 1000*(l.CPUMillis(after)-l.CPUMillis(before))/(l.Field(after, "evicted_keys")-l.Field(before, "evicted_keys")))
 		}
 	}
 	five, ten := repeated(micros[5]).value, repeated(micros[10]).value

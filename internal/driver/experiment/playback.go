@@ -81,7 +81,7 @@ func (l *lab) generate(count int, length time.Duration, groups ...string) []work
 	// The writes that preload a group come on top of count, and no study has as many.
 	batch := &workloads.Batch{}
 	if err := w.Stream(l.seed).Fill(batch, 2*count); !errors.Is(err, io.EOF) {
-		l.ok(err)
+		l.OK(err)
 	}
 	return batch.Requests
 }

@@ -72,10 +72,10 @@ func (s policyAdvice) run(l *lab) {
 		"LRU and LRM need time for their one-second clock: allkeys-lru runs live on the skewed traffic, over %v, and elsewhere their figures are the model's, over %v.",
 		s.keys, count, s.pacedFor, modelLength)
 
-	l.empty()
+	l.Empty()
 	offered := map[cache.Policy]bool{}
 	for _, policy := range cache.Policies() {
-		offered[policy] = l.trySet("maxmemory-policy", policy.String())
+		offered[policy] = l.TrySet("maxmemory-policy", policy.String())
 	}
 	modelChart, liveChart := policyBars(fromModel), policyBars(fromLive)
 	for _, t := range kinds {

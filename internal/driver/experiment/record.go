@@ -64,7 +64,7 @@ func (l *lab) claim(id, statement string, r rule) claim {
 func (c claim) decide(e estimate, source, detail string, args ...any) {
 	if !e.known() {
 		c.cannotTell("the measurements gave no figure. "+detail, args...)
-	} else if c.lab.ok() {
+	} else if c.lab.OK() {
 		stored := &c.lab.run.Experiment.Claims[c.index]
 		stored.Verdict, stored.Source, stored.Detail = c.rule.judge(e), source, fmt.Sprintf(detail, args...)
 		stored.Figure, stored.Low, stored.High = new(rounded(e.value)), new(rounded(e.low)), new(rounded(e.high))
@@ -72,7 +72,7 @@ func (c claim) decide(e estimate, source, detail string, args ...any) {
 }
 
 func (c claim) cannotTell(why string, args ...any) {
-	if c.lab.ok() {
+	if c.lab.OK() {
 		c.lab.run.Experiment.Claims[c.index].Detail = fmt.Sprintf(why, args...)
 	}
 }
@@ -85,7 +85,7 @@ const mostStrayRefusals = 8
 
 // excusesRefusals reports whether a policy that had keys to evict refused too few writes to count against it. It warns of them.
 func (l *lab) excusesRefusals(policy cache.Policy, refused int) bool {
-	if refused > 0 && refused <= mostStrayRefusals && l.ok() {
+	if refused > 0 && refused <= mostStrayRefusals && l.OK() {
 		l.run.Warnings.Addf("under %s the server refused %d of the writes with the OOM error, though it had keys to evict", policy, refused)
 	}
 	return refused <= mostStrayRefusals
@@ -93,7 +93,7 @@ func (l *lab) excusesRefusals(policy cache.Policy, refused int) bool {
 
 // metric records a figure, under a name in lower case with underscores.
 func (l *lab) metric(figure float64, name string, args ...any) {
-	if l.ok() && finite(figure) {
+	if l.OK() && finite(figure) {
 		words := strings.FieldsFunc(strings.ToLower(fmt.Sprintf(name, args...)), func(r rune) bool { return strings.ContainsRune(" -,%", r) })
 		l.run.Experiment.Metrics[strings.Join(words, "_")] = rounded(figure)
 	}
@@ -102,7 +102,7 @@ func (l *lab) metric(figure float64, name string, args ...any) {
 // chart stores charts, each in place of any with its title. A study calls it
 // after each step, so that an interrupted one still has a picture.
 func (l *lab) chart(charts ...results.Chart) {
-	if !l.ok() {
+	if !l.OK() {
 		return
 	}
 	stored := &l.run.Experiment.Charts

@@ -1,19 +1,18 @@
 package experiment
 
 import (
-	"errors"
 	"math"
 	"strconv"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/redis/serverinfo"
 	"github.com/evictbench/evictbench/internal/target/wire"
+	"github.com/evictbench/evictbench/internal/workbench"
 )
 
 const (
 	stormLimit     = 8 * time.Second         // after the first deadline
 	tailLimit      = 1500 * time.Millisecond // after 90% are reclaimed
-	calmBefore     = 200 * time.Millisecond  // watched before the first deadline
 	stormPollEvery = 10 * time.Millisecond
 	pollsPerSample = 5
 )
@@ -50,89 +49,69 @@ type stormMaker struct {
 }
 
 func (m *stormMaker) storm(setting stormSetting) storm {
-	m.set("hz", strconv.Itoa(setting.hz))
-	m.trySet("active-expire-effort", strconv.Itoa(max(setting.effort, 1)))
-	m.trySet("dynamic-hz", map[bool]string{false: "no", true: "yes"}[setting.dynamic])
+	m.Set("hz", strconv.Itoa(setting.hz))
+	m.TrySet("active-expire-effort", strconv.Itoa(max(setting.effort, 1)))
+	m.TrySet("dynamic-hz", map[bool]string{false: "no", true: "yes"}[setting.dynamic])
 	defer connectIdle(m.lab, setting.clients)()
 	deadline := m.load(setting.jitter)
-	m.sleep(time.Until(deadline) - calmBefore)
+	m.Sleep(time.Until(deadline) - workbench.Calm)
 	return m.watch(deadline, setting.jitter)
 }
 
 // load writes the keys and one for the reader, and returns the first deadline on the local clock.
 func (m *stormMaker) load(jitter time.Duration) time.Time {
 	const size = 16
-	for range 4 {
-		m.empty()
-		first := m.serverTime().Add(m.lead)
-		start := time.Now()
-		deadline := start.Add(m.lead)
-		m.call("SET", m.key(m.keys), value(m.keys, size))
-		m.pipeline(m.keys, func(i int) []string {
+	return m.LoadAhead(&m.lead, m.Empty, func(deadline time.Time) {
+		first := m.ServerTime().Add(time.Until(deadline))
+		m.Call("SET", m.Key(m.keys), value(m.keys, size))
+		m.Pipeline(m.keys, func(i int) []string {
 			at := first.Add(jitter * time.Duration(i) / time.Duration(m.keys))
-			return []string{"SET", m.key(i), value(i, size), "PXAT", strconv.FormatInt(at.UnixMilli(), 10)}
+			return []string{"SET", m.Key(i), value(i, size), "PXAT", strconv.FormatInt(at.UnixMilli(), 10)}
 		})
-		inTime := time.Until(deadline) > calmBefore
-		m.lead = time.Since(start)*5/4 + 2*calmBefore
-		if inTime {
-			return deadline
-		}
-		m.lead *= 2
-	}
-	m.ok(errors.New("the keys could not be loaded before their deadline: the machine or the server keeps slowing down"))
-	return time.Time{}
+	})
 }
 
-// watch is the reader. It also times its polls, since a pause may fall on one of them.
+// watch reads until the keys are reclaimed.
 func (m *stormMaker) watch(deadline time.Time, jitter time.Duration) storm {
 	st, giveUp := storm{bulkMS: math.NaN(), reclaimMS: math.NaN()}, stormLimit
-	var cpuAtDeadline, longest, stalledMS float64
-	for polls := 0; m.ok() && math.IsNaN(st.reclaimMS) && time.Since(deadline) < giveUp; polls++ {
-		for start := time.Now(); m.ok() && time.Since(start) < stormPollEvery; {
-			longest = max(longest, timeMS(func() { m.call("GET", m.key(m.keys)) }))
-			overslept := timeMS(func() { time.Sleep(time.Millisecond) }) - 1
-			st.oversleptMS, stalledMS = max(st.oversleptMS, overslept), stalledMS+max(overslept-1, 0)
-		}
+	reader := workbench.Reader{Bench: &m.Bench, Key: m.Key(m.keys)}
+	var cpuAtDeadline float64
+	for polls := 0; m.OK() && math.IsNaN(st.reclaimMS) && time.Since(deadline) < giveUp; polls++ {
+		reader.ReadFor(stormPollEvery)
 		var left float64
-		longest = max(longest, timeMS(func() { left = float64(m.call("DBSIZE").Int - 1) }))
+		reader.Time(func() { left = float64(m.Call("DBSIZE").Int - 1) })
 		since := time.Since(deadline)
 		if since > 0 && left <= float64(m.keys)/10 && math.IsNaN(st.bulkMS) {
-			st.bulkMS, giveUp = milliseconds(since), since+tailLimit
+			st.bulkMS, giveUp = workbench.Milliseconds(since), since+tailLimit
 		}
 		if since > 0 && left <= float64(m.keys)/100 {
-			st.reclaimMS = milliseconds(since)
+			st.reclaimMS = workbench.Milliseconds(since)
 		} else if polls%pollsPerSample != 0 {
 			continue
 		}
 
 		var info serverinfo.Info
-		longest = max(longest, timeMS(func() { info = m.info() }))
+		reader.Time(func() { info = m.Info() })
 		if since <= 0 || polls == 0 {
-			cpuAtDeadline = m.cpuMS(info)
+			cpuAtDeadline = m.CPUMillis(info)
 		}
 		notDue := float64(m.keys) * min(max(1-float64(since)/float64(max(jitter, 1)), 0), 1)
-		st.cpuMS, st.longestWaitMS = m.cpuMS(info)-cpuAtDeadline, max(st.longestWaitMS, longest)
-		st.samples = append(st.samples, stormSample{since.Seconds(), max(math.Round(left-notDue), 0), m.memoryIn(info) / 1e6, st.cpuMS, longest})
-		longest = 0
+		st.cpuMS, st.longestWaitMS = m.CPUMillis(info)-cpuAtDeadline, max(st.longestWaitMS, reader.LongestMS)
+		st.samples = append(st.samples, stormSample{since.Seconds(), max(math.Round(left-notDue), 0), m.MemoryIn(info) / 1e6, st.cpuMS, reader.LongestMS})
+		reader.LongestMS = 0
 	}
-	st.stalledShare = stalledMS / milliseconds(time.Since(deadline)+calmBefore)
+	st.oversleptMS, st.stalledShare = reader.OversleptMS, reader.StalledMS/workbench.Milliseconds(time.Since(deadline)+workbench.Calm)
 	return st
-}
-
-func timeMS(step func()) float64 {
-	start := time.Now()
-	step()
-	return milliseconds(time.Since(start))
 }
 
 // connectIdle opens connections that do nothing until leave closes them.
 func connectIdle(l *lab, count int) (leave func()) {
 	var conns []*wire.Conn
-	for len(conns) < count && l.ok() {
-		if conn, err := l.target.Deployment.Dial(l.ctx); l.ok(err) {
+	for len(conns) < count && l.OK() {
+		if conn, err := l.Target.Deployment.Dial(l.Ctx); l.OK(err) {
 			conns = append(conns, conn)
-			_, err = conn.Call(l.ctx, "PING")
-			l.ok(err)
+			_, err = conn.Call(l.Ctx, "PING")
+			l.OK(err)
 		}
 	}
 	return func() {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evictbench/evictbench/internal/workbench"
 	"github.com/evictbench/evictbench/results"
 )
 
@@ -42,10 +43,10 @@ func (s ttlOverhead) run(l *lab) {
 	l.metric(overhead.value, "ttl_bytes")
 	costs.decide(overhead, fromLive, "The range is over %d sizes.", len(overheads))
 
-	l.set("maxmemory-policy", "allkeys-lru")
-	l.empty()
+	l.Set("maxmemory-policy", "allkeys-lru")
+	l.Empty()
 	s.fill(l, s.keys, 16, 100, false)
-	limit := l.settledMemory()
+	limit := l.SettledMemory()
 	without, with := s.keysHeld(l, limit, false), s.keysHeld(l, limit, true)
 	l.metric(without, "keys_held_no_ttl")
 	l.metric(with, "keys_held_ttl")
@@ -57,25 +58,25 @@ func (ttlOverhead) fill(l *lab, keys, keySize, valueSize int, ttl bool) {
 	if ttl {
 		rest = []string{"EX", "3600"}
 	}
-	l.pipeline(keys, func(i int) []string {
-		return append([]string{"SET", l.sizedKey(i, keySize), value(i, valueSize)}, rest...)
+	l.Pipeline(keys, func(i int) []string {
+		return append([]string{"SET", l.SizedKey(i, keySize), value(i, valueSize)}, rest...)
 	})
 }
 
 func (s ttlOverhead) bytesPerKey(l *lab, keySize, valueSize int, ttl bool) float64 {
-	l.empty()
-	before := l.settledMemory()
+	l.Empty()
+	before := l.SettledMemory()
 	s.fill(l, s.keys, keySize, valueSize, ttl)
-	growth := l.settledMemory() - before
+	growth := l.SettledMemory() - before
 	if growth <= 0 {
-		l.ok(fmt.Errorf("the memory that keys take %w: used_memory does not grow with them", errNotReported))
+		l.OK(fmt.Errorf("the memory that keys take %w: used_memory does not grow with them", workbench.ErrNotReported))
 	}
 	return math.Round(10*growth/float64(s.keys)) / 10
 }
 
 func (s ttlOverhead) keysHeld(l *lab, limit float64, ttl bool) float64 {
-	l.empty()
-	l.limit(limit)
+	l.Empty()
+	l.Limit(limit)
 	s.fill(l, 2*s.keys, 16, 100, ttl)
-	return float64(l.call("DBSIZE").Int)
+	return float64(l.Call("DBSIZE").Int)
 }
