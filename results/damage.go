@@ -63,6 +63,9 @@ func (r *Run) validate() error {
 			}
 		}
 	}
+	if r.Scorecard != nil {
+		return r.Scorecard.validate()
+	}
 	var ratios []*float64
 	for _, p := range Points(r) {
 		ratios = append(ratios, p.Measured, p.Predicted)

@@ -53,10 +53,11 @@ const (
 	KindSize       Kind = "size"
 	KindInspect    Kind = "inspect"
 	KindExperiment Kind = "experiment"
+	KindScorecard  Kind = "scorecard"
 )
 
 // AllKinds is in the order of a report.
-var AllKinds = []Kind{KindConform, KindFuzz, KindLoad, KindHitRate, KindSimulate, KindSize, KindInspect, KindExperiment}
+var AllKinds = []Kind{KindScorecard, KindConform, KindFuzz, KindLoad, KindHitRate, KindSimulate, KindSize, KindInspect, KindExperiment}
 
 // Run is one measurement of one target. A figure with no data is nil, never 0.
 type Run struct {
@@ -81,6 +82,7 @@ type Run struct {
 	Inspection *Inspection `json:"inspect,omitempty"`
 	Experiment *Experiment `json:"experiment,omitempty"`
 	Sizing     *Sizing     `json:"size,omitempty"`
+	Scorecard  *Scorecard  `json:"scorecard,omitempty"`
 
 	// givenName is the target's name in its file, if Rename changed it.
 	givenName string
@@ -91,6 +93,7 @@ func (r *Run) objects() map[Kind]bool {
 	return map[Kind]bool{
 		KindConform: r.Conform != nil, KindFuzz: r.Fuzz != nil, KindLoad: r.Load != nil, KindHitRate: r.HitRate != nil,
 		KindSimulate: r.Simulation != nil, KindSize: r.Sizing != nil, KindInspect: r.Inspection != nil, KindExperiment: r.Experiment != nil,
+		KindScorecard: r.Scorecard != nil,
 	}
 }
 
@@ -177,7 +180,7 @@ func DataOutcome(r *Run) Outcome {
 		return r.Sizing.outcome()
 	case r.Inspection != nil:
 		return r.Inspection.outcome()
-	default: // Hit ratios and studies are no gates: a refuted claim is no fault of the server.
+	default: // Hit ratios, scorecards and studies are no gates: a refuted claim is no fault of the server.
 		return Held
 	}
 }

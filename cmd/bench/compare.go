@@ -21,8 +21,8 @@ func newCompareCommand() *cobra.Command {
 		Long: `Fail if new results are worse than old ones. OLD and NEW are result files, or
 folders of them. Targets pair up by name, or one with one.
 
-It exits 1 for a case that newly fails, and for a hit ratio, latency or throughput
-that is worse by more than a threshold and by more than the noise. It exits 3 where
+It exits 1 for a case that newly fails, and for a hit ratio, latency, throughput or
+scorecard row that is worse by more than a threshold and the noise. It exits 3 where
 it could not tell: too few runs, too much noise, runs that are partial or not
 comparable, or something measured in OLD and not in NEW.
 
@@ -40,12 +40,12 @@ A load test needs --repeat 5 or more on each side; 10 is better.`,
 	var format choiceFlag[document.Format]
 	format.add(cmd, "format", "what to print", document.Table, document.Markdown, document.CSV, document.JSON, document.HTML)
 	flags := cmd.Flags()
-	flags.Var((*percentFlag)(&options.Threshold), "threshold", "how much worse throughput and p50 may be")
-	flags.Var((*percentFlag)(&options.TailThreshold), "tail-threshold", "how much worse p99 may be; it follows --threshold, doubled")
+	flags.Var((*percentFlag)(&options.Threshold), "threshold", "how much worse throughput, p50 and a scorecard's rows may be")
+	flags.Var((*percentFlag)(&options.TailThreshold), "tail-threshold", "how much worse p99 and a scorecard's pauses may be; it follows --threshold, doubled")
 	flags.Var((*percentFlag)(&options.HitThreshold), "hit-threshold", "how far a hit ratio may fall, in points")
 	flags.StringVar(&options.OldTarget, "old-target", "", "take only the target of this `name` from OLD")
 	flags.StringVar(&options.NewTarget, "new-target", "", "take only the target of this `name` from NEW")
-	flags.BoolVar(&options.AnyMachine, "any-machine", false, "compare load tests even if they ran on different machines")
+	flags.BoolVar(&options.AnyMachine, "any-machine", false, "compare load tests and scorecards even if they ran on different machines")
 	only := flags.StringSlice("only", nil, "compare only these `kinds`: "+strings.Join(gatedKinds, ", "))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("only", cobra.FixedCompletions(gatedKinds, cobra.ShellCompDirectiveNoFileComp)))
 
@@ -72,7 +72,7 @@ A load test needs --repeat 5 or more on each side; 10 is better.`,
 	return cmd
 }
 
-var gatedKinds = []string{"conform", "load", "hitrate", "simulate", "fuzz", "inspect"}
+var gatedKinds = []string{"conform", "load", "hitrate", "simulate", "fuzz", "inspect", "scorecard"}
 
 // percentFlag is a share, written in percent.
 type percentFlag float64

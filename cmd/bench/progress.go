@@ -33,6 +33,9 @@ func (p progress) update(share float64) {
 	_ = p.bar.Set(min(int(share*progressSteps), progressSteps-1)) // a bar that cannot be drawn stops nothing
 }
 
+// describe changes the label.
+func (p progress) describe(label string) { p.bar.Describe(printable.Line(label)) }
+
 // clear makes way for a line of text. The next update draws the bar again.
 func (p progress) clear() { _ = p.bar.Clear() }
 

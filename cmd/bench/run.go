@@ -27,15 +27,21 @@ func newRunCommand() *cobra.Command {
 hit-rate test, and prints one table with a column a target. A part that a target
 does not allow is shown as skipped, with the flag that would allow it.
 
+--full adds the scorecard: fixed scenarios with millions of keys, which the targets
+play in turn until each row has a verdict. bench compare gates on it.
+
 ` + targetHelp,
 		Example: `  bench run
   bench run reference spawn:redis-server spawn:valkey-server
+  bench run --full spawn:redis-server spawn:valkey-server --format html > scorecard.html
+  bench run --rows 'reclaim-time|dead-memory' old=spawn:./old-server new=spawn:./new-server
   bench run staging=redis://10.0.0.5:6379 --dedicated --out staging.json`,
 	}
 	targets, out := addTargetFlags(cmd).addDedicated(cmd).addShared(cmd), addOutputFlags(cmd, document.JUnit)
 	addSeedFlag(cmd, &targets.Seed)
 	var gate conform.Options
 	addServerFlags(cmd, &gate)
+	card := addScorecardFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		gate.Seed = targets.Seed
@@ -43,17 +49,30 @@ does not allow is shown as skipped, with the flag that would allow it.
 		if err != nil {
 			return err
 		}
+		scoring, err := card.config(gate)
+		if err != nil {
+			return err
+		}
+		if card.alone() {
+			parts = nil
+		}
 		runs, err := targets.measureAll(ctx, args, func(all []*target.Target) ([]results.Run, error) {
 			var log runLog
+			var sound []*target.Target
+		nextTarget:
 			for _, t := range all {
 				for _, p := range parts {
 					run, err := p.measureOrSkip(t, targets.Seed)
 					if log.add(ctx, t, run, err); ctx.Err() != nil {
 						return log.runs, log.err
 					} else if err != nil {
-						break
+						continue nextTarget
 					}
 				}
+				sound = append(sound, t)
+			}
+			if card.wanted() {
+				measureScorecards(ctx, &log, sound, scoring)
 			}
 			return log.runs, log.err
 		})

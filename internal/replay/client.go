@@ -2,6 +2,7 @@ package replay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,6 +15,9 @@ import (
 
 // MinNameSize is the 8 bytes of a target's prefix, and 4 for the key's number.
 const MinNameSize = 12
+
+// ErrWrongValue ends the error of a hit that has another value than was written.
+var ErrWrongValue = errors.New("which was never written to that key")
 
 // KeyName is the name that a replay gives a request's key: as long as the
 // request says, since a name takes memory, and at least 12 bytes.
@@ -173,7 +177,7 @@ func (c *Client) take(command sent, result rueidis.RedisResult) error {
 		written := c.encoder.Fill(command.step.Call())
 		written.ValueSize = uint32(len(reply.Text))
 		if reply.Text != c.encoder.Args(written)[2] {
-			return fmt.Errorf("the server answered GET with %.40q, which was never written to that key", reply.Text)
+			return fmt.Errorf("the server answered GET with %.40q, %w", reply.Text, ErrWrongValue)
 		}
 		command.step.Hit = true
 	}

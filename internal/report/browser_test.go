@@ -116,7 +116,7 @@ func TestPageInABrowser(t *testing.T) {
 
 func opensWithConclusions(b browser, report string) {
 	b.open(report, 1280)
-	want := []string{"Conclusions", "Conformance", "Fuzzing", "Load", "Rate search", "Hit ratio", "Predicted hit ratio", "Inspection", "Experiment: ttl-overhead"}
+	want := []string{"Conclusions", "Scorecard", "Conformance", "Fuzzing", "Load", "Rate search", "Hit ratio", "Predicted hit ratio", "Inspection", "Experiment: ttl-overhead"}
 	if got := b.each("h2", "e.innerText"); !slices.Equal(got, want) {
 		b.t.Errorf("the sections are %q, want %q", got, want)
 	}

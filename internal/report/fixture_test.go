@@ -18,7 +18,7 @@ import (
 	"github.com/evictbench/evictbench/results"
 )
 
-// schema1 holds files that bench 1.0 wrote. Every later version must open them, so never edit one.
+// schema1 holds files that the first release with their kind wrote. Every later version must open them, so never edit one.
 const schema1 = "../../results/testdata/schema1"
 
 var someOptions = compare.Options{Threshold: 0.1, TailThreshold: 0.2, HitThreshold: 0.01}

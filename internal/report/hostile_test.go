@@ -25,7 +25,7 @@ import (
 const hostileText = "=<marquee>\" onfocus='x'</svg></pre>]]>[a](b)|`\x1b[2J\u202e\r\n# "
 
 // structural matches the fields that hold one of a few words, a time or a histogram.
-var structural = regexp.MustCompile(`\.(kind|verdict|started_at|start_at|\w*histogram)$`)
+var structural = regexp.MustCompile(`\.(kind|verdict|better|standing|started_at|start_at|\w*histogram)$`)
 
 // withHostileText is the runs of every fixture, with hostileText before each other string.
 func withHostileText(t *testing.T) (all []results.Run) {

@@ -82,6 +82,9 @@ var outcomes = []outcome{
 
 	// Comparing
 	{start: "bench run redis=spawn:redis-server", exit: 1, says: `│ passed +│ +3,\d{3} │ +[23],\d{3} │.*│ throughput \(ops/s\).*` + hitRatios, onlyAsTyped: "gateAgainAndAgain has it on running servers"},
+	{start: "bench run --full", notRun: "takes a quarter of an hour"},
+	{start: "bench run --rows keys-held/large-strings", says: `keys-held/large-strings +│ higher +│ the same`, onlyAsTyped: "the tests of cmd/bench have it on a running server"},
+	{start: "bench compare rows.json", says: `keys-held/large-strings.*No regression`},
 	{start: "bench load old=spawn:./old-server", edits: []string{"3s", "300ms"}, says: `│ +old │ +new │.*│ throughput \(ops/s\) +│ +[1-9]`},
 	{start: "bench compare both.json", says: `throughput \(ops/s\).*n=10\+10`, slowMachine: `Could not tell|REGRESSION`},
 	{start: "bench experiment", says: `lru-approximation.*policy-advice`},

@@ -27,6 +27,7 @@ var measurements = map[string]func(context.Context) error{
 	"machine":      describeMachine,
 	"memory":       measureMemory,
 	"releases":     checkReleases,
+	"scorecard":    measureScorecard,
 	"simspeed":     measureSimulator,
 	"growth":       measureGrowth,
 	"size":         measureSizing,

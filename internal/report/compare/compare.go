@@ -23,7 +23,7 @@ type Options struct {
 	OldTarget, NewTarget string
 	// Kinds, unless empty, are the only kinds of run to compare.
 	Kinds []results.Kind
-	// AnyMachine trusts load figures that come from different machines.
+	// AnyMachine trusts load tests and scorecards that come from different machines.
 	AnyMachine bool
 }
 
@@ -203,7 +203,8 @@ func usable(runs []results.Run) []results.Run {
 // compareSetups pairs the runs that were made in the same way.
 func (o Options) compareSetups(older, newer []results.Run) []check {
 	counts := func(c table.Condition) bool {
-		return c.Name != table.MachineCondition || older[0].Kind == results.KindLoad && !o.AnyMachine
+		timed := older[0].Kind == results.KindLoad || older[0].Kind == results.KindScorecard
+		return c.Name != table.MachineCondition || timed && !o.AnyMachine
 	}
 	bySetup := func(r results.Run) string { return table.SetupKey(&r, counts) }
 	oldSetups, oldRuns := lists.Partition(older, bySetup)
@@ -252,6 +253,8 @@ func (o Options) compareAlike(older, newer []results.Run) []check {
 		return compareCases(older, newer)
 	case results.KindLoad:
 		return o.compareLoad(older, newer)
+	case results.KindScorecard:
+		return o.compareScorecards(older, newer)
 	case results.KindHitRate, results.KindSimulate:
 		return o.comparePoints(older, newer)
 	case results.KindExperiment:

@@ -118,10 +118,8 @@ func (c *Comparison) document() []document.Block {
 		}
 		blocks[len(blocks)-1].Rows = append(blocks[len(blocks)-1].Rows, cells)
 	}
-	if slices.ContainsFunc(c.checks, func(k check) bool { return k.Old.Low != nil || k.New.Low != nil }) {
-		blocks = append(blocks, document.Block{Text: []string{fmt.Sprintf("Figures are medians, with a %g%% interval in brackets.", confidence*100)}})
-	}
 	blocks = append(blocks, document.WithText(
+		document.Block{Text: c.keyToFigures()},
 		document.Block{Title: "Regressions", Text: c.reasons(ruledRegression)},
 		document.Block{Title: "Undecided", Text: c.reasons(ruledUndecided)},
 		document.Block{Title: "New: failures in features that the old server lacks", Text: c.reasons(ruledNew)},
@@ -129,6 +127,17 @@ func (c *Comparison) document() []document.Block {
 		document.Block{Title: "Warnings", Text: c.warnings()},
 	)...)
 	return append(blocks, sideBlock("Old", c.older), sideBlock("New", c.newer))
+}
+
+func (c *Comparison) keyToFigures() []string {
+	scorecard := table.SectionOf(&results.Run{Kind: results.KindScorecard})
+	withIntervals := lists.Without(c.checks, func(k check) bool { return k.Old.Low == nil && k.New.Low == nil })
+	return lists.Distinct(lists.Map(withIntervals, func(k check) string {
+		if k.Section == scorecard {
+			return "The scorecard's figures are means, with a 95% interval in brackets."
+		}
+		return fmt.Sprintf("Figures are medians, with a %g%% interval in brackets.", confidence*100)
+	}))
 }
 
 // reasons gives each reason once, after the checks that it applies to.

@@ -38,6 +38,8 @@ func Conclusions(entries table.Entries) []Conclusion {
 	})
 	if len(finished) > 0 {
 		switch finished[0].First().Kind {
+		case results.KindScorecard:
+			all = scorecardConclusions(finished)
 		case results.KindConform:
 			all = conformConclusions(finished)
 		case results.KindLoad:

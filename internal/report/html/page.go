@@ -29,8 +29,10 @@ var (
 // page is what page.html shows. Its text is raw: the template escapes it.
 type page struct {
 	Title, Subtitle string
-	Conclusions     []Conclusion
-	Sections        []pageSection
+	// Opening is the picture above the conclusions, if there is one.
+	Opening     []plot.Picture
+	Conclusions []Conclusion
+	Sections    []pageSection
 }
 
 // pageSection shows the fields that are set, in this order.
@@ -146,7 +148,11 @@ func WriteReport(w io.Writer, runs []results.Run) error {
 	o := table.SideBySide(runs)
 	p := page{Title: lists.Brief(o.Names(), 8), Subtitle: subtitle(runs)}
 	for _, entries := range o.InReadingOrder() {
-		p.Sections = append(p.Sections, sectionOf(entries))
+		section := sectionOf(entries)
+		if entries[0].First().Kind == results.KindScorecard {
+			p.Opening, section.Pictures = section.Pictures, nil
+		}
+		p.Sections = append(p.Sections, section)
 		for i, c := range Conclusions(entries) {
 			c.Section, c.Heading, c.Continued = len(p.Sections)-1, entries.Title(), i > 0
 			p.Conclusions = append(p.Conclusions, c)

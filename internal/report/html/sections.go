@@ -20,6 +20,8 @@ func sectionOf(entries table.Entries) pageSection {
 	kind, grid, details := entries[0].First().Kind, figureTable(entries), (*table.Entry).Details
 	s.Blocks = []pageBlock{grid}
 	switch kind {
+	case results.KindScorecard:
+		s.Lead, s.Blocks = table.ScorecardLead, []pageBlock{scorecardTable(entries)}
 	case results.KindConform:
 		s.Lead = "Each server is held to the rules of its profile."
 		s.Blocks = []pageBlock{grid, matrix(entries)}

@@ -44,6 +44,7 @@ type testCase struct {
 	Failure *note  `xml:"failure"`
 	Error   *note  `xml:"error"`
 	Skipped *note  `xml:"skipped"`
+	Output  string `xml:"system-out,omitempty"`
 }
 
 type note struct {
@@ -93,17 +94,19 @@ func Write(w io.Writer, runs []results.Run) error {
 	return err
 }
 
-// runCases gives a case for each conformance case, and one for a whole run of another kind.
+// runCases gives a case for each conformance case and each row of a scorecard, and one for a whole run of another kind.
 func runCases(r *results.Run) []testCase {
 	var cases []testCase
 	whole := testCase{Name: printable.Line(results.Subject(r)), Class: printable.Line(r.Target.Name)}
 	if r.Conform != nil {
 		cases = conformCases(r.Conform, whole.Class)
+	} else if r.Scorecard != nil {
+		cases = scorecardCases(r.Scorecard, whole.Class)
 	}
 	switch {
 	case r.Error != "":
 		whole.Error = newNote("ended early: "+r.Error, "")
-	case r.Conform != nil:
+	case r.Conform != nil, r.Scorecard != nil:
 		return cases
 	case r.Skipped != "":
 		whole.Skipped = newNote(r.Skipped, "")
@@ -121,6 +124,22 @@ func plainText(r *results.Run) string {
 		return err.Error()
 	}
 	return text.String()
+}
+
+// scorecardCases never fail, since only bench compare gates on a scorecard.
+func scorecardCases(s *results.Scorecard, target string) []testCase {
+	return lists.Map(s.Rows, func(row results.ScorecardRow) testCase {
+		out, figure := testCase{Name: printable.Line(row.ID), Class: target + ".scorecard"}, table.ScorecardFigure(row)
+		if row.Value == nil {
+			out.Skipped = newNote(figure.Text+": "+row.Reason, "")
+			return out
+		}
+		out.Output = printable.Line(figure.String() + " " + row.Unit)
+		if row.Verdict != nil {
+			out.Output += "\n" + printable.Line(row.Verdict.Text)
+		}
+		return out
+	})
 }
 
 func conformCases(c *results.Conform, target string) []testCase {

@@ -13,6 +13,8 @@ import (
 // Charts are the pictures of one subject.
 func Charts(entries table.Entries) []*Drawing {
 	switch entries[0].First().Kind {
+	case results.KindScorecard:
+		return scorecardCharts(entries)
 	case results.KindLoad:
 		return loadCharts(entries)
 	case results.KindHitRate, results.KindSimulate:

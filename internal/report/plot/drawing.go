@@ -258,6 +258,8 @@ type Drawing struct {
 	dashedMeans string
 	// nines labels X = 10 as 90%, 100 as 99%, and so on.
 	nines bool
+	// wide is for a chart with many groups, which takes the width of two.
+	wide bool
 	// covers is a range of Y to show whatever the data, so that charts can share a scale.
 	covers *document.Interval
 }

@@ -35,6 +35,9 @@ func Inline(charts []*Drawing) []Picture {
 	var pictures []Picture
 	for _, chart := range charts {
 		canvas, figure := vgsvg.New(width, height), chart.lay()
+		if chart.wide {
+			canvas = vgsvg.New(wideWidth, height)
+		}
 		figure.drawPanels(draw.Crop(draw.New(canvas), 1, -4, 1, -4))
 		var encoded bytes.Buffer
 		_, _ = canvas.WriteTo(&encoded) // a buffer cannot fail

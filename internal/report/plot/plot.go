@@ -30,6 +30,7 @@ const (
 
 const (
 	chartWidth  vg.Length = 400
+	wideWidth   vg.Length = 640
 	chartHeight vg.Length = 200
 	// maxCharts bounds one picture, since a PNG takes memory by its area.
 	maxCharts = 120
@@ -86,6 +87,10 @@ func drawCharts(w io.Writer, format PictureFormat, charts []*Drawing, columns in
 	columns = min(columns, len(charts))
 	tiles := draw.Tiles{Cols: columns, Rows: (len(charts) + columns - 1) / columns, PadX: 2 * gap, PadY: gap, PadTop: gap, PadBottom: gap, PadLeft: gap, PadRight: gap}
 	width, height := chartWidth*vg.Length(tiles.Cols), chartHeight*vg.Length(tiles.Rows)+2*gap
+
+	if slices.ContainsFunc(charts, func(c *Drawing) bool { return c.wide }) {
+		width = max(width, (wideWidth+100)*vg.Length(tiles.Cols)) // and its legend
+	}
 
 	var canvas vg.CanvasWriterTo
 	switch format {

@@ -49,6 +49,8 @@ func conditionsOf(r *results.Run) []Condition {
 		return append(inputConditions(r.HitRate.Input), plainCondition("replay", pace), machine)
 	case r.Simulation != nil:
 		return inputConditions(r.Simulation.Input)
+	case r.Scorecard != nil:
+		return append(scorecardConditions(r.Scorecard), machine)
 	case r.Experiment != nil:
 		return []Condition{machine}
 	default:

@@ -142,7 +142,7 @@ func (e *Entry) PressingDetails() []document.Block {
 			plain.Cases[i].Variant = ""
 		}
 		return conformDetails(&plain)
-	case run.Skipped != "", run.Outcome() != results.Held, run.Load != nil && run.Load.Errors > 0:
+	case run.Skipped != "", run.Scorecard != nil, run.Outcome() != results.Held, run.Load != nil && run.Load.Errors > 0:
 		return e.Details()
 	default:
 		return nil

@@ -130,7 +130,7 @@ func (o *Overview) block() document.Block {
 	return table
 }
 
-// Document is the side-by-side table, what in it is not comparable, then each
+// Document is the side-by-side table, what in it is not comparable, any verdicts, then each
 // entry's details under its target's name.
 func (o *Overview) Document(details func(*Entry) []document.Block) []document.Block {
 	blocks := []document.Block{o.block()}
@@ -138,6 +138,7 @@ func (o *Overview) Document(details func(*Entry) []document.Block) []document.Bl
 		if setups := entries.Setups(); setups != nil {
 			blocks = append(blocks, document.Block{Title: entries.Title() + ": not comparable", Text: setups})
 		}
+		blocks = append(blocks, entries.verdicts()...)
 	}
 	for _, column := range o.columns {
 		for _, e := range column.entries {

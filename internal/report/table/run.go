@@ -3,6 +3,7 @@ package table
 import (
 	"strings"
 
+	"github.com/evictbench/evictbench/internal/lists"
 	"github.com/evictbench/evictbench/internal/report/document"
 	"github.com/evictbench/evictbench/results"
 )
@@ -23,6 +24,7 @@ func SectionOf(r *results.Run) string {
 var kindTitles = map[results.Kind]string{
 	results.KindConform: "Conformance", results.KindFuzz: "Fuzzing", results.KindLoad: "Load", results.KindHitRate: "Hit ratio",
 	results.KindSimulate: "Predicted hit ratio", results.KindSize: "Sizing", results.KindInspect: "Inspection", results.KindExperiment: "Experiment",
+	results.KindScorecard: "Scorecard",
 }
 
 // present gives a run's rows in the side-by-side table, and the details that
@@ -45,6 +47,8 @@ func present(r *results.Run) ([]document.Figure, []document.Block) {
 		return inspectionFigures(r.Inspection), inspectionDetails(r.Inspection, results.DataOutcome(r))
 	case r.Experiment != nil:
 		return experimentFigures(r.Experiment), experimentDetails(r.Experiment)
+	case r.Scorecard != nil:
+		return lists.Map(r.Scorecard.Rows, ScorecardFigure), scorecardDetails(r.Scorecard)
 	default:
 		return nil, nil
 	}

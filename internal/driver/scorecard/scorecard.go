@@ -1,0 +1,151 @@
+// Package scorecard measures servers in fixed scenarios of expiry and eviction.
+//
+// A scenario gives a few rows. In each round every target plays it once, from a
+// fresh start, and rounds go on until its rows are settled or the time is spent.
+package scorecard
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/evictbench/evictbench/internal/lists"
+	"github.com/evictbench/evictbench/internal/standing"
+	"github.com/evictbench/evictbench/internal/suite/supply"
+	"github.com/evictbench/evictbench/internal/target"
+	"github.com/evictbench/evictbench/results"
+	"github.com/evictbench/evictbench/workloads"
+)
+
+// TimePerTarget leaves a minute of eight for the rest of bench run. Only the first two rounds can go beyond it.
+const TimePerTarget = 7 * time.Minute
+
+// Load sends a workload flat out for a time, after its preload if that is asked for.
+type Load func(ctx context.Context, t *target.Target, w *workloads.Workload, preload bool, length time.Duration) (*results.Load, error)
+
+// Config says what to measure.
+type Config struct {
+	// Rows, if set, picks rows by their ids.
+	Rows *regexp.Regexp
+	// Scale is 1. Tests shrink the sizes and times with less.
+	Scale float64
+	Given supply.Given
+	Seed  uint64
+	Load  Load
+	// Progress, if set, is told what begins, and the share of the work that is done.
+	Progress func(doing string, share float64)
+}
+
+func (c Config) wants(row results.ScorecardRow) bool {
+	return c.Rows == nil || c.Rows.MatchString(row.ID)
+}
+
+// Check refuses a configuration that would measure nothing.
+func (c Config) Check() error {
+	if len(c.blankRows()) == 0 {
+		return errors.New("it matches no row, such as keys-held/small-strings or reclaim-time/mass-expiry")
+	}
+	return nil
+}
+
+// blankRows is in the order of the table.
+func (c Config) blankRows() (rows []results.ScorecardRow) {
+	for _, measure := range standing.Measures {
+		for _, s := range scenarios() {
+			rows = append(rows, lists.Without(s.rows, func(r results.ScorecardRow) bool { return standing.MeasureOf(&r) != measure || !c.wants(r) })...)
+		}
+	}
+	return rows
+}
+
+// Result is one target's scorecard, with the error that cut it short.
+type Result struct {
+	Run results.Run
+	Err error
+}
+
+// contest is one run of the scorecard.
+type contest struct {
+	Config
+	entrants []*entrant
+	// fixedLimit stands in for every scenario's limit, if a target's cannot be changed.
+	fixedLimit int64
+	began      time.Time
+	budget     time.Duration
+}
+
+// Run returns a Result for each target. One target's failure does not stop the others.
+func Run(ctx context.Context, targets []*target.Target, config Config) []Result {
+	c := &contest{Config: config, began: time.Now()}
+	for _, t := range targets {
+		e := enter(ctx, t, config)
+		c.entrants = append(c.entrants, e)
+		if e.refusal == nil {
+			c.budget += time.Duration(float64(TimePerTarget) * config.Scale)
+		}
+		if c.fixedLimit == 0 && e.supply.HasFixedLimit() && e.supply.Limit <= supply.MostFilled {
+			c.fixedLimit = e.supply.Limit
+		}
+	}
+	c.playRounds(ctx)
+	for _, row := range config.blankRows() {
+		verdict := standing.Judge(c.entries(row.ID))
+		for _, e := range c.entrants {
+			e.run.Scorecard.Row(row.ID).Verdict = verdict
+		}
+	}
+	return lists.Map(c.entrants, func(e *entrant) Result {
+		e.run.Scorecard.MaxMemory = c.fixedLimit
+		return e.finish(ctx)
+	})
+}
+
+// playRounds gives every scenario a round before any gets the next, so that a slow minute of the machine spoils only one.
+func (c *contest) playRounds(ctx context.Context) {
+	open := lists.Without(scenarios(), func(s scenario) bool { return !slices.ContainsFunc(s.rows, c.wants) })
+	took := map[string]time.Duration{}
+	for round := 0; len(open) > 0; round++ {
+		var again []scenario
+		for _, s := range open {
+			if round >= standing.LeastRounds && time.Since(c.began)+took[s.name] > c.budget {
+				continue
+			}
+			start := time.Now()
+			c.playRound(ctx, s, round)
+			took[s.name] = time.Since(start)
+			if round+1 < standing.LeastRounds || round+1 < standing.MostRounds && !c.settled(s) {
+				again = append(again, s)
+			}
+		}
+		open = again
+	}
+}
+
+// playRound reverses the order of the targets in every other round.
+func (c *contest) playRound(ctx context.Context, s scenario, round int) {
+	order := slices.All(c.entrants)
+	if round%2 == 1 {
+		order = slices.Backward(c.entrants)
+	}
+	for _, e := range order {
+		if e.err != nil || ctx.Err() != nil || !slices.ContainsFunc(s.rows, e.isOpen) {
+			continue
+		}
+		if c.Progress != nil {
+			c.Progress(e.target.Name()+": "+s.name, min(float64(time.Since(c.began))/float64(c.budget), 1))
+		}
+		e.play(ctx, c, s)
+	}
+}
+
+func (c *contest) settled(s scenario) bool {
+	return !slices.ContainsFunc(s.rows, func(row results.ScorecardRow) bool { return !standing.Settled(c.entries(row.ID)) })
+}
+
+func (c *contest) entries(id string) []standing.Entry {
+	return lists.Map(c.entrants, func(e *entrant) standing.Entry {
+		return standing.Entry{Target: e.target.Name(), Row: e.run.Scorecard.Row(id)}
+	})
+}

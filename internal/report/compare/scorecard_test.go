@@ -1,0 +1,50 @@
+package compare
+
+import (
+	"testing"
+
+	"github.com/evictbench/evictbench/internal/resultstest"
+	"github.com/evictbench/evictbench/internal/standing"
+	"github.com/evictbench/evictbench/results"
+)
+
+func scorecardOf(m standing.Measure, samples ...float64) results.Run {
+	run, row := resultstest.Run(results.KindScorecard, "redis"), m.Row("test")
+	row.Samples = samples
+	standing.Summarize(&row)
+	run.Scorecard = &results.Scorecard{Version: 1, Scale: 1, Rows: []results.ScorecardRow{row}}
+	return run
+}
+
+func TestAScorecardIsAGate(t *testing.T) {
+	cpu := func(samples ...float64) results.Run { return scorecardOf(standing.EvictionCPU, samples...) }
+	changed := func(run results.Run, change func(*results.Scorecard)) results.Run { change(run.Scorecard); return run }
+	steady, elsewhere := cpu(1, 1.01, 0.99), cpu(1, 1.01, 0.99)
+	elsewhere.Machine.Host = "another"
+	for name, test := range map[string]struct {
+		older, newer results.Run
+		want         results.Outcome
+	}{
+		"the same":                  {steady, steady, results.Held},
+		"faster":                    {steady, cpu(0.5, 0.51, 0.49), results.Held},
+		"slower, within threshold":  {steady, cpu(1.08, 1.09, 1.07), results.Held},
+		"slower":                    {steady, cpu(1.2, 1.21, 1.19), results.Failed},
+		"slower, within the noise":  {steady, cpu(0.8, 1.2, 1.8), results.Undecided},
+		"too noisy to pass":         {steady, cpu(0.5, 1, 2), results.Undecided},
+		"fewer keys":                {scorecardOf(standing.KeysHeld, 100, 100), scorecardOf(standing.KeysHeld, 89, 89), results.Failed},
+		"9.5% fewer keys":           {scorecardOf(standing.KeysHeld, 100, 100), scorecardOf(standing.KeysHeld, 90.5, 90.5), results.Held},
+		"two points fewer hits":     {scorecardOf(standing.HitRatio, 80, 80), scorecardOf(standing.HitRatio, 78, 78), results.Failed},
+		"a pause 15% longer":        {scorecardOf(standing.WorstPause, 20, 20), scorecardOf(standing.WorstPause, 23, 23), results.Held},
+		"a tiny pause that doubled": {scorecardOf(standing.WorstPause, 1, 1), scorecardOf(standing.WorstPause, 2, 2), results.Held},
+		"left out":                  {steady, cpu(), results.Undecided},
+		"a failed check":            {steady, changed(cpu(), func(s *results.Scorecard) { s.Rows[0].FailedCheck = true }), results.Failed},
+		"another scale":             {steady, changed(cpu(1, 1), func(s *results.Scorecard) { s.Scale = 0.5 }), results.Undecided},
+		"another version":           {steady, changed(cpu(1, 1), func(s *results.Scorecard) { s.Version = 2 }), results.Undecided},
+		"another machine":           {steady, elsewhere, results.Undecided},
+	} {
+		c, err := Runs([]results.Run{test.older}, []results.Run{test.newer}, Options{Threshold: 0.1, TailThreshold: 0.2, HitThreshold: 0.01})
+		if err != nil || c.Outcome() != test.want {
+			t.Errorf("%s: %+v, %v; want the outcome %v", name, c.checks, err, test.want)
+		}
+	}
+}
