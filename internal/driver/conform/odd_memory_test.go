@@ -49,6 +49,8 @@ func TestALimitIsGivenInAUnitAndNeverAsZero(t *testing.T) {
 			t.Errorf("%s was filled as %d, want %d", limit, run.Eviction.Maxmemory, want)
 		}
 	}
+	inBytes := suite.Config{Cases: exactly(t, "restart/rdb/over-the-limit", "stats/memory-stats/keys")}
+	wantAll(t, check(t, spawnOdd(t, "limit-needs-unit", testenv.Redis88, "--maxmemory", "{maxmemory:mb}mb"), inBytes), results.VerdictSkip, "")
 	if got := startFailure(t, "limit-needs-unit", "--maxmemory", "{maxmemory:gb}"); !strings.Contains(got, "there is no {maxmemory:gb}") {
 		t.Errorf("another unit gives %s", got)
 	}

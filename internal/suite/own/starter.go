@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
 	"github.com/evictbench/evictbench/internal/suite/judge"
 	"github.com/evictbench/evictbench/internal/suite/plan"
@@ -97,6 +98,9 @@ func (o *starter) lacks(p *plan.Plan) error {
 	for pair := range slices.Chunk(p.StartSettings(), 2) {
 		if !o.has[pair[0]] {
 			return verdict.Skipf("the server does not show the setting %s", pair[0])
+		}
+		if _, inBytes := resp.ParseInt(pair[1]); inBytes && pair[0] == supply.LimitSetting && o.target.Program.LimitHasUnit() {
+			return verdict.Skipf("it starts a server with a limit in bytes, and this one takes a unit")
 		}
 	}
 	if p.Has(casefile.Attach) {

@@ -36,14 +36,14 @@ func (p *Plan) MemoryDemand() supply.Demand {
 		d.Policy = supply.NoEviction
 	}
 	d.ExactLimit = d.ExactLimit || slices.ContainsFunc(p.Steps, func(step casefile.Step) bool { return commands.Lookup(step.Name()).Is(commands.EveryKey) })
-	// To see that ballast has filled the server takes a write that is refused.
 	d.ExactLimit = d.ExactLimit || slices.ContainsFunc(p.Steps, func(step casefile.Step) bool {
-		return step.Op != casefile.Command && slices.ContainsFunc(step.Texts(), countOfRefusals.MatchString)
+		return step.Op != casefile.Command && slices.ContainsFunc(step.Texts(), movedByBallast.MatchString)
 	})
 	return d
 }
 
-var countOfRefusals = regexp.MustCompile(`^(errorstat_|total_error_replies|cmdstat_set\.)`)
+// movedByBallast are the figures that count its key, or the refused write which shows that the server is full.
+var movedByBallast = regexp.MustCompile(`^(errorstat_|total_error_replies|cmdstat_set\.|memory-stats\.|db\S*\.keys)`)
 
 // valueOf returns what a config step gives a setting, or nothing.
 func valueOf(setting string, step casefile.Step) string {

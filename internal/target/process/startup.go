@@ -59,8 +59,11 @@ func (g *Program) RoundLimit(bytes int64) int64 {
 
 // StartsWithLimit reports whether the command of a spawn: target has {maxmemory}, with a unit or without.
 func (g *Program) StartsWithLimit() bool {
-	return g.hasPlaceholder(limitPlaceholder) || g.hasPlaceholder("{maxmemory:")
+	return g.hasPlaceholder(limitPlaceholder) || g.LimitHasUnit()
 }
+
+// LimitHasUnit reports whether it has one with a unit, so that the server may take no limit in bytes.
+func (g *Program) LimitHasUnit() bool { return g.hasPlaceholder("{maxmemory:") }
 
 // StartsWithPolicy reports whether it has {policy}.
 func (g *Program) StartsWithPolicy() bool { return g.hasPlaceholder(policyPlaceholder) }
