@@ -54,8 +54,12 @@ func (s *soakServers) gates(ctx context.Context, folder string) (gates []*gate, 
 		switches = lists.Map(oddities.Switches(oddities.Harmless, oddities.Special), func(s oddities.Switch) string { return s.Name })
 	}
 	program := filepath.Join(folder, "oddities")
+	options := "--port {port}"
+	if s.backend != oddities.Reference { // that has no files, and so no restarts to check
+		options += " --dir {dir}"
+	}
 	for _, name := range switches {
-		gates = append(gates, &gate{label: name, args: []string{fmt.Sprintf("spawn:%q %s %q --port {port} --dir {dir}", program, name, s.backend)}})
+		gates = append(gates, &gate{label: name, args: []string{fmt.Sprintf("spawn:%q %s %q %s", program, name, s.backend, options)}})
 	}
 	if len(switches) > 0 {
 		_, err = tool.Run(ctx, io.Discard, "go", "build", "-o", program, "./tools/oddities")
