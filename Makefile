@@ -157,11 +157,22 @@ fuzz-miniredis: build
 mutants: build
 	$(call recorded,go run ./tools/mutants)
 
-# The conformance suite, 20 times on each of four servers, half of them beside busy loops.
-# Every run must fail exactly the release's list, or Kvrocks's own known failures.
-.PHONY: soak
+# The gate as a user runs it: one writing run, and then 20 that must be green, half of them beside busy loops.
+# Each mix of oddities stands for a server that is not plain Redis. SOAKFLAGS="-oddities all" takes them one by one.
+ODD_SERVERS = no-echo,not-found,expires-late-sometimes,loads-after-pong ttl-whole-seconds,no-pipelining,stretch-stores-nothing,no-flushall \
+	no-pexpire,slow-memory,limit-needs-unit refuses-info,closes-after-error
+
+.PHONY: soak soak-oddities
 soak: build servers
-	$(call recorded,$(MEASURE) soak $(SOAKFLAGS) spawn:$(REDIS_70) spawn:$(REDIS_88) spawn:$(VALKEY_91) "$(SPAWN_KVROCKS)")
+	$(call recorded,$(MEASURE) soak $(SOAKFLAGS) -running "$(SPAWN_KVROCKS)" spawn:$(REDIS_88) spawn:$(VALKEY_91) "$(SPAWN_KVROCKS)")
+
+soak-oddities: build
+	$(call recorded,$(MEASURE) soak -oddities "$(ODD_SERVERS)" $(SOAKFLAGS))
+
+# How many commands bench fuzz judges in a second, with replicas, restarts and failovers.
+.PHONY: bench-fuzz
+bench-fuzz: build $(REDIS_88)
+	$(call recorded,$(MEASURE) fuzz spawn:$(REDIS_88))
 
 # The releases that conformance/releases has lists for: those of `make servers`, and these.
 MORE_REDIS = $(foreach version,7.0.0 7.4.0 8.6.0 8.6.2,.servers/redis-$(version)/bin/redis-server)
@@ -255,7 +266,7 @@ bench-scale: build
 # Every measurement of speed, one at a time. Run it on a quiet machine.
 .PHONY: bench
 bench:
-	$(MAKE) -j1 --keep-going bench-load bench-inspect bench-simulate bench-scale serve-throughput
+	$(MAKE) -j1 --keep-going bench-load bench-fuzz bench-inspect bench-simulate bench-scale serve-throughput
 
 # The heart of the output of the README's three jobs.
 .PHONY: readme-jobs

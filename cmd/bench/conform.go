@@ -35,7 +35,6 @@ fails, and 3 if the run ended early or a case could not tell.
 	var (
 		options    conform.Options
 		list       bool
-		keyPrefix  string
 		writeKnown newFileFlag
 	)
 	targets, out, flags := addTargetFlags(cmd).addDedicated(cmd), addOutputFlags(cmd, document.JUnit, document.Badge), cmd.Flags()
@@ -52,7 +51,7 @@ fails, and 3 if the run ended early or a case could not tell.
 	flags.StringVar(&options.KnownFailures, "known-failures", "", "let the cases in this `file` fail; an entry without ? that passes or names no case fails the run")
 	flags.Var(&writeKnown, "write-known-failures", "write or update a known-failures file from this run")
 	flags.BoolVar(&targets.Shared, "shared", false, "run even on a server so near its memory limit that it may evict other keys")
-	flags.StringVar(&keyPrefix, "key-prefix", "", "start every key with this `text`, for an ACL user who may touch only some")
+	targets.addKeyPrefix(cmd)
 	cmd.MarkFlagsMutuallyExclusive("fail-fast", "write-known-failures")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -61,10 +60,6 @@ fails, and 3 if the run ended early or a case could not tell.
 		}
 		if info, err := os.Stat(string(writeKnown)); err == nil && !info.Mode().IsRegular() {
 			return usageErrorf("--write-known-failures updates a file, and %s is a pipe or a device", writeKnown)
-		}
-		var err error
-		if targets.Prefix, err = conform.KeyPrefix(keyPrefix); err != nil {
-			return usageErrorf("--%w", err)
 		}
 		options.WriteKnownFailures = string(writeKnown)
 		config, err := interrupt.Read(cmd.Context(), options.Config)

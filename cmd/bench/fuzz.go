@@ -41,7 +41,7 @@ if the run ended early or could not tell.
 		config          fuzz.Config
 		profile, folder string
 	)
-	targets, out, flags := addTargetFlags(cmd).addDedicated(cmd), addOutputFlags(cmd), cmd.Flags()
+	targets, out, flags := addTargetFlags(cmd).addDedicated(cmd).addKeyPrefix(cmd), addOutputFlags(cmd), cmd.Flags()
 	addSeedFlag(cmd, &config.Seed)
 	flags.BoolVar(&targets.Shared, "shared", false, "run even on a server so near its memory limit that it may evict other keys")
 	flags.Int64Var(&config.Commands, "commands", 100_000, "stop once this many commands have matched")

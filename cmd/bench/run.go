@@ -37,7 +37,7 @@ play in turn until each row has a verdict. bench compare gates on it.
   bench run --rows 'reclaim-time|dead-memory' old=spawn:./old-server new=spawn:./new-server
   bench run staging=redis://10.0.0.5:6379 --dedicated --out staging.json`,
 	}
-	targets, out := addTargetFlags(cmd).addDedicated(cmd).addShared(cmd), addOutputFlags(cmd, document.JUnit)
+	targets, out := addTargetFlags(cmd).addDedicated(cmd).addShared(cmd).addKeyPrefix(cmd), addOutputFlags(cmd, document.JUnit)
 	addSeedFlag(cmd, &targets.Seed)
 	var gate conform.Options
 	addServerFlags(cmd, &gate)

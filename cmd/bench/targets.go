@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/evictbench/evictbench/internal/driver/conform"
 	"github.com/evictbench/evictbench/internal/panics"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/spec"
@@ -47,6 +48,14 @@ func (f *targetFlags) addDedicated(cmd *cobra.Command) *targetFlags {
 
 func (f *targetFlags) addShared(cmd *cobra.Command) *targetFlags {
 	cmd.Flags().BoolVar(&f.Shared, "shared", false, "allow load on a server that holds other keys, which it may evict")
+	return f
+}
+
+func (f *targetFlags) addKeyPrefix(cmd *cobra.Command) *targetFlags {
+	cmd.Flags().Func("key-prefix", "start every key with this `text`, for an ACL user who may touch only some", func(text string) (err error) {
+		f.Prefix, err = conform.KeyPrefix(text)
+		return err
+	})
 	return f
 }
 

@@ -22,6 +22,7 @@ var measurements = map[string]func(context.Context) error{
 	"applications": measureApplications,
 	"benchload":    measureLoad,
 	"captures":     measureCaptures,
+	"fuzz":         measureFuzz,
 	"inspect":      measureInspect,
 	"simscale":     measureScale,
 	"machine":      describeMachine,

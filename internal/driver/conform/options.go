@@ -84,7 +84,7 @@ func (o Options) known(ids []string) (known.Failures, error) {
 // With no text it is empty, and the target chooses its own.
 func KeyPrefix(text string) (string, error) {
 	if strings.ContainsAny(text, `*?[]\{}`) {
-		return "", errors.New("key-prefix must not hold a glob character or a brace")
+		return "", errors.New("a key prefix must not hold a glob character or a brace")
 	}
 	if text == "" {
 		return "", nil
