@@ -48,6 +48,7 @@ func enter(ctx context.Context, t *target.Target, config Config) *entrant {
 		e.ownPolicy, _ = t.Settings.Get(ctx, supply.PolicySetting) // Find meets the same error, and knows which are harmless
 		e.supply, e.err = supply.Find(ctx, t, config.Given, e.run.Warnings.Addf)
 	}
+	e.rest(ctx)
 	return e
 }
 
@@ -60,6 +61,10 @@ func (e *entrant) isOpen(row results.ScorecardRow) bool {
 // play adds a sample to each open row of the scenario, or else gives it a reason.
 func (e *entrant) play(ctx context.Context, c *contest, s scenario) {
 	t := e.try(ctx, c, s)
+	const mostSpoiled = 3
+	for spoiled := 1; errors.Is(t.Err, errBehindPace) && spoiled < mostSpoiled; spoiled++ {
+		t = e.try(ctx, c, s)
+	}
 	if t.Err != nil && !isReason(t.Err) && ctx.Err() == nil && e.target.AllowForStarvation() {
 		t = e.try(ctx, c, s) // the machine was too busy for the timeout, which is now longer
 	}
@@ -112,12 +117,17 @@ func explain(reason error) string {
 	return reason.Error()
 }
 
-// finish leaves the server empty, and with its own settings.
-func (e *entrant) finish(ctx context.Context) Result {
-	e.err = cmp.Or(e.err, context.Cause(ctx))
-	if e.err == nil && e.refusal == nil {
+// rest keeps a server from working or holding memory during another's turn.
+func (e *entrant) rest(ctx context.Context) {
+	if e.target.Rules.Can(safety.Restart) {
+		e.target.Program.Process().Kill()
+	} else if e.err == nil {
 		e.err = errors.Join(e.target.Settings.Restore(ctx), e.target.Keys.Clear(ctx))
 	}
+}
+
+func (e *entrant) finish(ctx context.Context) Result {
+	e.err = cmp.Or(e.err, context.Cause(ctx))
 	for i, row := range e.run.Scorecard.Rows {
 		if row.Value == nil && row.Reason == "" {
 			e.run.Scorecard.Rows[i].Reason = "the run ended before the row had two rounds"

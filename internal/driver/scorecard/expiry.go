@@ -12,7 +12,11 @@ import (
 	"github.com/evictbench/evictbench/internal/workbench"
 )
 
-const errNoMemory = leftOut("INFO has no used_memory that grows with the keys")
+const (
+	errNoMemory = leftOut("INFO has no used_memory that grows with the keys")
+	// errBehindPace spoils a round, since late writes would make expired keys look few.
+	errBehindPace = leftOut("the server or the machine could not keep up with the flow of keys")
+)
 
 // needCount leaves out a server whose DBSIZE does not follow its keys. It comes after a check that they are there.
 func (t *trial) needCount(keys int) {
@@ -154,6 +158,9 @@ func (s steadyFlow) play(t *trial) {
 	resident, taken := t.size(), t.used()-empty
 	if resident == 0 {
 		t.needCount(1)
+	}
+	if ticks := int(flow.Length / workbench.FlowTick); len(dead) < ticks/10 {
+		t.OK(errBehindPace)
 	}
 	if long.len() > 0 {
 		t.checkAllThere(long)

@@ -12,7 +12,7 @@ import (
 	"github.com/evictbench/evictbench/workloads"
 )
 
-// hits replays a preset, as bench hitrate does, and counts its last third.
+// hits replays a preset, as bench hitrate does, and counts its last third. By then the cache has filled and turned over.
 type hits struct {
 	preset, policy string
 	limit          int64
@@ -20,13 +20,13 @@ type hits struct {
 
 const (
 	hitKeys     = 2_000_000
-	hitRequests = 1_050_000
+	hitRequests = 1_600_000
 	// hitRate turns the cache over in about three ticks of the LRU clock. Faster, LRU would be close to random.
-	hitRate = 150_000
+	hitRate = 200_000
 	// hitWindow is how many requests are under way at once.
 	hitWindow = 64
 	// mostHitLimits is how many times the scenario's own limit a fixed one may be. The replay grows with it.
-	mostHitLimits = 2
+	mostHitLimits = 3
 )
 
 func (s hits) play(t *trial) {

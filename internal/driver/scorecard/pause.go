@@ -82,7 +82,7 @@ func (s hugeKey) evict(t *trial) {
 	if t.entrant.supply.LimitBy != "" {
 		t.leaveOut("the limit cannot be changed while the server runs")
 	}
-	t.beginAtLimit(0, lru)
+	t.beginAtLimit(256*mebibyte, lru) // for its policy
 	t.needLimitSetting()
 	t.Limit(0)
 	empty := s.write(t)

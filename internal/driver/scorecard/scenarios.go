@@ -59,9 +59,8 @@ const (
 	halvedLimit  = "halved-limit"
 )
 
-// scenarios has those first that gain most from a further round, in case the time runs out.
 func scenarios() []scenario {
-	const fullLimit, hitLimit, cpuLimit = 256 * mebibyte, 32 * mebibyte, 128 * mebibyte
+	const fullLimit, hitLimit, cpuLimit = 256 * mebibyte, 24 * mebibyte, 128 * mebibyte
 	held, process, reclaim, dead, pause := standing.KeysHeld, standing.ProcessMemory, standing.ReclaimTime, standing.DeadMemory, standing.WorstPause
 	flow := workbench.Flow{Rate: 40_000, TTL: time.Second, Length: 5 * time.Second}
 	all := []scenario{

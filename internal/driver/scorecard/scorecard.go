@@ -8,10 +8,11 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"slices"
+	"runtime"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/lists"
+	"github.com/evictbench/evictbench/internal/printable"
 	"github.com/evictbench/evictbench/internal/standing"
 	"github.com/evictbench/evictbench/internal/suite/supply"
 	"github.com/evictbench/evictbench/internal/target"
@@ -72,13 +73,16 @@ type contest struct {
 	entrants []*entrant
 	// fixedLimit stands in for every scenario's limit, if a target's cannot be changed.
 	fixedLimit int64
-	began      time.Time
 	budget     time.Duration
 }
 
 // Run returns a Result for each target. One target's failure does not stop the others.
+// It leaves a spawned server stopped, and any other empty and with its own settings.
 func Run(ctx context.Context, targets []*target.Target, config Config) []Result {
-	c := &contest{Config: config, began: time.Now()}
+	// With a small heap the client would spend nearly half of its time collecting garbage, and fall behind its pace.
+	ballast := make([]byte, 64*mebibyte)
+	defer runtime.KeepAlive(ballast)
+	c := &contest{Config: config}
 	for _, t := range targets {
 		e := enter(ctx, t, config)
 		c.entrants = append(c.entrants, e)
@@ -97,51 +101,11 @@ func Run(ctx context.Context, targets []*target.Target, config Config) []Result 
 		}
 	}
 	return lists.Map(c.entrants, func(e *entrant) Result {
-		e.run.Scorecard.MaxMemory = c.fixedLimit
+		if e.run.Scorecard.MaxMemory = c.fixedLimit; c.fixedLimit > 0 {
+			e.run.Warnings.Addf("a target's limit is fixed, so all were measured in %s, and not in each scenario's own limit", printable.Memory(c.fixedLimit))
+		}
 		return e.finish(ctx)
 	})
-}
-
-// playRounds gives every scenario a round before any gets the next, so that a slow minute of the machine spoils only one.
-func (c *contest) playRounds(ctx context.Context) {
-	open := lists.Without(scenarios(), func(s scenario) bool { return !slices.ContainsFunc(s.rows, c.wants) })
-	took := map[string]time.Duration{}
-	for round := 0; len(open) > 0; round++ {
-		var again []scenario
-		for _, s := range open {
-			if round >= standing.LeastRounds && time.Since(c.began)+took[s.name] > c.budget {
-				continue
-			}
-			start := time.Now()
-			c.playRound(ctx, s, round)
-			took[s.name] = time.Since(start)
-			if round+1 < standing.LeastRounds || round+1 < standing.MostRounds && !c.settled(s) {
-				again = append(again, s)
-			}
-		}
-		open = again
-	}
-}
-
-// playRound reverses the order of the targets in every other round.
-func (c *contest) playRound(ctx context.Context, s scenario, round int) {
-	order := slices.All(c.entrants)
-	if round%2 == 1 {
-		order = slices.Backward(c.entrants)
-	}
-	for _, e := range order {
-		if e.err != nil || ctx.Err() != nil || !slices.ContainsFunc(s.rows, e.isOpen) {
-			continue
-		}
-		if c.Progress != nil {
-			c.Progress(e.target.Name()+": "+s.name, min(float64(time.Since(c.began))/float64(c.budget), 1))
-		}
-		e.play(ctx, c, s)
-	}
-}
-
-func (c *contest) settled(s scenario) bool {
-	return !slices.ContainsFunc(s.rows, func(row results.ScorecardRow) bool { return !standing.Settled(c.entries(row.ID)) })
 }
 
 func (c *contest) entries(id string) []standing.Entry {

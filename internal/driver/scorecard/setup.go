@@ -58,11 +58,16 @@ func (t *trial) standsInFor(policy string) bool {
 	return family != "lru" && family != "lfu" || strings.HasSuffix(policy, family)
 }
 
-// begin restarts a spawned server, since a process keeps the memory and the luck of its earlier trials. Any other is emptied.
+// begin restarts a spawned server, since a process keeps the memory and the luck of its earlier trials. Any other is already empty.
 func (t *trial) begin(startup process.Startup) {
 	spawned := t.Target.Rules.Can(safety.Restart)
 	if spawned && t.OK() {
-		t.OK(t.Target.Program.RestartWith(t.Ctx, startup))
+		err := t.Target.Program.RestartWith(t.Ctx, startup)
+		given := t.Target.Program.StartsWithLimit() || t.Target.Program.StartsWithPolicy()
+		if err != nil && given && startup.Policy != "" && t.Ctx.Err() == nil {
+			t.leaveOut("it does not start with %s and %s: %v", printable.Memory(startup.Maxmemory), startup.Policy, err)
+		}
+		t.OK(err)
 	}
 	if !t.OK() {
 		return
@@ -72,7 +77,6 @@ func (t *trial) begin(startup process.Startup) {
 		t.Limit(0)
 	}
 	if !spawned {
-		t.clear()
 		t.attempt("MEMORY", "PURGE")
 	}
 }
