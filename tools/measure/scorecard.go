@@ -102,7 +102,7 @@ func againstARival(ctx context.Context, rows string) error {
 func againstSlowdowns(ctx context.Context) (missed error) {
 	const expiry, eviction = "reclaim-time/steady-flow", "eviction-cpu/new-keys"
 	server := program("redis-8.8", "server")
-	for _, planted := range []struct{ setting, row string }{{"--hz 2", expiry}, {"--maxmemory-samples 20", eviction}} {
+	for _, planted := range []struct{ setting, row string }{{"--hz 2", expiry}, {"--maxmemory-samples 64", eviction}} {
 		judged, _, err := contest(ctx, expiry+"|"+eviction, server, server+" "+planted.setting)
 		if err != nil {
 			return err

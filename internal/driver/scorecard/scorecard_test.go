@@ -136,6 +136,20 @@ func TestAServerThatIsNotDedicatedIsSentNothing(t *testing.T) {
 	}
 }
 
+func TestWhatEarlierCommandsLeftTakesNoneOfTheLimit(t *testing.T) {
+	t.Parallel()
+	program := testenv.Server(t, testenv.Redis88)
+	used := targettest.Spawn(t, program)
+	conn := targettest.Dial(t, used)
+	for command := range strings.FieldsSeq("TTL PTTL TYPE STRLEN LLEN SCARD ZCARD HLEN XLEN PERSIST DUMP SMEMBERS HKEYS HVALS HGETALL LPOP RPOP SPOP ZPOPMIN ZPOPMAX") {
+		targettest.Call(t, conn, command, "none")
+	}
+	cards := measure(t, "keys-held/large-strings", targettest.Open(t, targettest.SpawnArg(program), patient), targettest.Open(t, used.Addr(), patient))
+	if fresh, running := results.OrZero(cards[0].Rows[0].Value), results.OrZero(cards[1].Rows[0].Value); running == 0 || running < 0.9*fresh {
+		t.Errorf("a running server holds %v keys, and a fresh one %v", running, fresh)
+	}
+}
+
 // The figures are CPU time and a count of keys, and each planted slowdown is well beyond the factor that is asked for.
 func TestAPlantedSlowdownShowsInItsOwnRow(t *testing.T) {
 	t.Parallel()

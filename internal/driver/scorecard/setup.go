@@ -46,6 +46,9 @@ func (t *trial) beginAtLimit(full int64, policy string) int64 {
 		}
 		t.Set(supply.PolicySetting, t.otherPolicy)
 	}
+	if empty := t.used(); empty > 0.75*float64(limit) {
+		t.leaveOut("the server takes %s when it is empty, which leaves too little of %s", printable.Mebibytes(int64(empty)), printable.Memory(limit))
+	}
 	if u.LimitBy == "" {
 		t.Limit(float64(limit))
 	}
@@ -77,6 +80,7 @@ func (t *trial) begin(startup process.Startup) {
 		t.Limit(0)
 	}
 	if !spawned {
+		t.attempt("CONFIG", "RESETSTAT") // Redis keeps 24 kB for each command that it has seen, which is megabytes after the conformance suite
 		t.attempt("MEMORY", "PURGE")
 	}
 }
