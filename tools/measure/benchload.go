@@ -8,28 +8,36 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
 )
 
-// measureLoad runs bench load beside redis-benchmark and valkey-benchmark, on one
-// Redis 8.8 over loopback. CPU and memory are those of the whole process,
+// measureLoad runs bench load beside redis-benchmark and valkey-benchmark, and beside
+// the floor, on Redis 8.8 over loopback. CPU and memory are those of the whole process,
 // start-up, preload and clean-up included.
 func measureLoad(ctx context.Context) (err error) {
 	var r loadRig
 	flag.IntVar(&r.rounds, "rounds", 5, "runs of each program, in turns; the median is shown")
-	flag.DurationVar(&r.duration, "duration", 3*time.Second, "of each run")
-	only := flag.String("only", "cpu,paced,stall,memory", "the parts to run")
+	flag.DurationVar(&r.duration, "duration", 3*time.Second, "of each run that has no set number of requests")
+	only := flag.String("only", "cpu,paced,stall,memory,tls,cluster,scripts,verbatim,large,rueidis", "the parts to run")
 	parseFlags()
 	if r.server, err = spawn(ctx, program("redis-8.8", "server")); err != nil {
 		return err
 	}
 	defer r.server.Close()
-	if err := r.preloadPeers(ctx); err != nil {
+	if err := preloadPeers(ctx, r.server, loadKeys, loadValueSize); err != nil {
 		return err
 	}
-	parts := map[string]func(context.Context) error{"cpu": r.flatOut, "paced": r.paced, "stall": r.stall, "memory": r.memory}
+	if r.folder, err = os.MkdirTemp("", "benchload-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(r.folder)
+	parts := map[string]func(context.Context) error{
+		"cpu": r.flatOut, "paced": r.paced, "stall": r.stall, "memory": r.memory,
+		"tls": r.overTLS, "cluster": r.inCluster, "scripts": r.withScripts, "verbatim": r.verbatim, "large": r.withLargeValues, "rueidis": r.withRueidis,
+	}
 	for name := range strings.SplitSeq(*only, ",") {
 		if parts[name] == nil {
 			return fmt.Errorf("-only takes %v", slices.Sorted(maps.Keys(parts)))
@@ -46,27 +54,31 @@ func measureLoad(ctx context.Context) (err error) {
 
 const pacedRate = 10_000
 
-// flatOut gives each peer as many requests as bench sent last.
+// flatOut gives each contender about 3 s of requests. A number keeps the share of start-up the same on a busy machine. One of the two bounds must hold.
 func (r *loadRig) flatOut(ctx context.Context) error {
-	for _, goal := range []struct {
+	const mostOfPeer, mostOfFloor = 0.5, 1.1
+	for _, depth := range []struct {
 		pipeline int
-		ratio    float64
-	}{{1, 0.9}, {16, 0.8}, {64, 0.8}} {
-		var last usage
+		requests int64
+	}{{1, 400_000}, {16, 4_000_000}, {64, 10_000_000}} {
+		pipeline, requests := depth.pipeline, depth.requests
 		runs, err := inTurns(r.rounds,
-			func() (_ usage, err error) {
-				last, err = r.ours(ctx, "--pipeline %d", goal.pipeline)
-				return last, err
+			func() (usage, error) {
+				return r.ours(ctx, "--pipeline %d --requests %d --duration 1h", pipeline, requests)
 			},
-			func() (usage, error) { return r.peer(ctx, "redis-8.8", "-P %d -n %d", goal.pipeline, last.requests) },
-			func() (usage, error) { return r.peer(ctx, "valkey-9.1", "-P %d -n %d", goal.pipeline, last.requests) },
+			func() (usage, error) { return r.floor(ctx, pipeline, requests) },
+			func() (usage, error) { return r.peer(ctx, "redis-8.8", requests, "-P %d", pipeline) },
+			func() (usage, error) { return r.peer(ctx, "valkey-9.1", requests, "-P %d", pipeline) },
 		)
 		if err != nil {
 			return err
 		}
-		ours, redis, valkey := median(runs[0], usage.microsPerRequest), median(runs[1], usage.microsPerRequest), median(runs[2], usage.microsPerRequest)
-		r.report(fmt.Sprintf("CPU against the cheaper peer, pipeline %d", goal.pipeline), ours/min(redis, valkey), 0, goal.ratio,
-			fmt.Sprintf("us a request: bench %.3f, redis-benchmark %.3f, valkey-benchmark %.3f", ours, redis, valkey))
+		micros := func(contender int) float64 { return median(runs[contender], usage.microsPerRequest) }
+		ours, floor, redis, valkey := micros(0), micros(1), micros(2), micros(3)
+		ofPeer, ofFloor := ours/min(redis, valkey), ours/floor
+		goal := fmt.Sprintf("at most %v, or %v of the floor", mostOfPeer, mostOfFloor)
+		r.judge(fmt.Sprintf("CPU against the cheaper peer, pipeline %d", pipeline), ofPeer, ofPeer <= mostOfPeer || ofFloor <= mostOfFloor, goal,
+			fmt.Sprintf("%.3f of the floor; us a request: bench %.3f, floor %.3f, redis-benchmark %.3f, valkey-benchmark %.3f", ofFloor, ours, floor, redis, valkey))
 	}
 	return nil
 }
@@ -76,7 +88,7 @@ func (r *loadRig) paced(ctx context.Context) error {
 	runs, err := inTurns(r.rounds,
 		func() (usage, error) { return r.ours(ctx, "--rate %d", pacedRate) },
 		func() (usage, error) {
-			return r.peer(ctx, "valkey-9.1", "--rps %d -n %.0f", pacedRate, pacedRate*r.duration.Seconds())
+			return r.peer(ctx, "valkey-9.1", int64(pacedRate*r.duration.Seconds()), "--rps %d", pacedRate)
 		},
 		func() (usage, error) { return r.ours(ctx, "--connections 1 --duration 1s") },
 	)
@@ -111,7 +123,7 @@ func (r *loadRig) memory(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		peakMB := peakBytes(used.Process) / 1e6
+		peakMB := peakBytes(used.process) / 1e6
 		peaks = append(peaks, peakMB)
 		r.report("MB at 1,000 connections "+flags, peakMB, 0, 100, fmt.Sprintf("unsent %d", used.load.Unsent))
 	}

@@ -7,11 +7,13 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/results"
 	"github.com/evictbench/evictbench/tools/internal/tool"
+	"github.com/evictbench/evictbench/workloads"
 )
 
 // loadRig runs load generators against one server.
@@ -19,70 +21,112 @@ type loadRig struct {
 	rounds   int
 	duration time.Duration
 	server   *target.Target
+	folder   string // for the files of a run
 	missed   bool
 }
 
-// loadKeys is the number of keys in bench's default workload, which the peers get too.
-const loadKeys = 10_000
+// The shape of bench's default workload, which the peers get too.
+const (
+	loadKeys        = 10_000
+	loadValueSize   = 100
+	loadConnections = 50
 
-// usage is what one process took. Its requests are the GETs that the server counted.
+	onlyGETs = "--shared --read-ratio 1"
+)
+
+// usage is what one contender took.
 type usage struct {
-	tool.Process
+	cpu      time.Duration
 	requests int64
-	load     *results.Load // for bench
+	// For bench.
+	process tool.Process
+	load    *results.Load
 }
 
-func (u usage) microsPerRequest() float64 {
-	return float64(u.CPU().Microseconds()) / float64(u.requests)
-}
-func (u usage) p50() float64 { return *u.load.Latency.P50 }
+func (u usage) microsPerRequest() float64 { return float64(u.cpu.Microseconds()) / float64(u.requests) }
+func (u usage) p50() float64              { return *u.load.Latency.P50 }
 
-func (r *loadRig) preloadPeers(ctx context.Context) error {
-	conn, err := r.server.Deployment.Dial(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
+// cpuOf takes the who of getrusage.
+func cpuOf(who int) time.Duration {
+	var used syscall.Rusage
+	_ = syscall.Getrusage(who, &used) // it fails only for a wrong who
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
+}
+
+// peerKey is a name as redis-benchmark makes it.
+func peerKey(number int) string { return fmt.Sprintf("key:%012d", number) }
+
+func preloadPeers(ctx context.Context, server *target.Target, keys, valueSize int) error {
 	set := []string{"MSET"}
-	for key := range loadKeys {
-		set = append(set, fmt.Sprintf("key:%012d", key), strings.Repeat("x", 100))
+	for key := range keys {
+		set = append(set, peerKey(key), workloads.Value(uint64(key), valueSize))
 	}
-	_, err = conn.Call(ctx, set...)
-	return err
+	return server.Deployment.Send(ctx, set...)
 }
 
-func (r *loadRig) hits(ctx context.Context) (int64, error) {
-	info, err := r.server.Deployment.Info(ctx, "stats")
-	hits, _ := info.Int("keyspace_hits")
-	return hits, err
+// countingHits takes a run's requests to be the GETs that the server counted.
+func (r *loadRig) countingHits(ctx context.Context, run func() (usage, error)) (usage, error) {
+	hits := func() (int64, error) {
+		info, err := r.server.Deployment.Info(ctx, "stats")
+		hits, _ := info.Int("keyspace_hits")
+		return hits, err
+	}
+	before, errBefore := hits()
+	used, err := run()
+	after, errAfter := hits()
+	used.requests = after - before
+	return used, cmp.Or(errBefore, err, errAfter)
 }
 
-// ours runs bench load with the given flags. Of two values for a flag, the later wins.
+// load runs bench load. Of two values for a flag, the later wins.
+func (r *loadRig) load(ctx context.Context, args string) (usage, error) {
+	run, process, err := tool.Measure(ctx, strings.Fields(fmt.Sprintf("load --connections %d --duration %v %s", loadConnections, r.duration, args))...)
+	if err != nil {
+		return usage{}, err
+	}
+	if run.Load.Errors > 0 {
+		return usage{}, fmt.Errorf("requests failed in bench load %s: %v", args, run.Load.ErrorClasses)
+	}
+	return usage{process.CPU(), run.Load.Completed, process, run.Load}, nil
+}
+
+// benchmark runs that of a release, such as redis-8.8. Of two values for a flag, the later wins.
+func benchmark(ctx context.Context, release string, server *target.Target, requests int64, args string) (usage, error) {
+	common := fmt.Sprintf("-q -c %d -d %d -r %d -n %d ", loadConnections, loadValueSize, loadKeys, requests)
+	process, err := runClient(ctx, nil, program(release, "benchmark"), server, common+args)
+	if err != nil {
+		return usage{}, err
+	}
+	return usage{cpu: process.CPU(), requests: requests}, nil
+}
+
+// ours sends GETs to the rig's server with bench load.
 func (r *loadRig) ours(ctx context.Context, format string, args ...any) (usage, error) {
-	common := fmt.Sprintf("load %s --shared --connections 50 --threads 1 --read-ratio 1 --value-size 100 --duration %v ", r.server.Addr(), r.duration)
-	before, errBefore := r.hits(ctx)
-	run, process, err := tool.Measure(ctx, strings.Fields(common+fmt.Sprintf(format, args...))...)
-	after, errAfter := r.hits(ctx)
-	return usage{process, after - before, run.Load}, cmp.Or(errBefore, err, errAfter)
+	return r.countingHits(ctx, func() (usage, error) {
+		return r.load(ctx, r.server.Addr()+" "+onlyGETs+" "+fmt.Sprintf(format, args...))
+	})
 }
 
-// peer runs the benchmark of a release, such as redis-8.8.
-func (r *loadRig) peer(ctx context.Context, release, format string, args ...any) (usage, error) {
-	common := fmt.Sprintf("-q -t get -c 50 -d 100 -r %d ", loadKeys)
-	before, errBefore := r.hits(ctx)
-	process, err := runClient(ctx, nil, program(release, "benchmark"), r.server, common+fmt.Sprintf(format, args...))
-	after, errAfter := r.hits(ctx)
-	return usage{Process: process, requests: after - before}, cmp.Or(errBefore, err, errAfter)
+// peer does so with a release's benchmark.
+func (r *loadRig) peer(ctx context.Context, release string, requests int64, format string, args ...any) (usage, error) {
+	return r.countingHits(ctx, func() (usage, error) {
+		return benchmark(ctx, release, r.server, requests, "-t get "+fmt.Sprintf(format, args...))
+	})
 }
 
 // report prints a figure beside its target. A least of 0 is no bound.
 func (r *loadRig) report(what string, value, least, most float64, detail string) {
-	verdict, goal := "held", fmt.Sprintf("at most %v", most)
+	goal := fmt.Sprintf("at most %v", most)
 	if least > 0 {
 		goal = fmt.Sprintf("%v to %v", least, most)
 	}
 	tooLow := least > 0 && value < least
-	if tooLow || value > most {
+	r.judge(what, value, !tooLow && value <= most, goal, detail)
+}
+
+func (r *loadRig) judge(what string, value float64, held bool, goal, detail string) {
+	verdict := "held"
+	if !held {
 		verdict, r.missed = "MISSED", true
 	}
 	fmt.Printf("%-46s %8.3f  %-6s (%s)  %s\n", what, value, verdict, goal, detail)
