@@ -29,6 +29,9 @@ type Call struct {
 func (p *Plan) Replay(stream *workloads.Stream, sentAt func(time.Duration) time.Time, visit func(Call) error) error {
 	clients, left := map[string]int{}, p.Calls
 	numbered := 0
+	var draft Call
+	var bytes slab[byte]
+	var touches slab[uint64]
 	_, err := readUnits(stream, func(u *unit) error {
 		if !u.keepSendable() || left == 0 {
 			return nil // a capture that has grown since is replayed as far as it was surveyed
@@ -43,15 +46,17 @@ func (p *Plan) Replay(stream *workloads.Stream, sentAt func(time.Duration) time.
 			client, clients[u.client] = numbered, numbered
 			numbered++
 		}
-		call := p.call(u, sentAt(u.time))
-		call.Client = client
+		p.draft(&draft, u, sentAt(u.time))
+		call := draft
+		call.Client, call.Key, call.RESP, call.Touches = client, bytes.clone(draft.Key), bytes.clone(draft.RESP), touches.clone(draft.Touches)
 		return visit(call)
 	})
 	return err
 }
 
-func (p *Plan) call(u *unit, sent time.Time) Call {
-	call := Call{Command: p.kindOf(u), ReadOnly: len(u.commands) > 0}
+// draft writes a unit over an earlier call, whose memory it uses again.
+func (p *Plan) draft(call *Call, u *unit, sent time.Time) {
+	*call = Call{Command: p.kindOf(u), ReadOnly: len(u.commands) > 0, Key: call.Key[:0], RESP: call.RESP[:0], Touches: call.Touches[:0]}
 	end := u.end
 	if end == "" && u.commands[0].waits() {
 		end = "EXEC" // in a transaction it does not wait, and so does not count its wait as latency
@@ -65,7 +70,7 @@ func (p *Plan) call(u *unit, sent time.Time) Call {
 		if runsScript(c) {
 			call.add(p.scripts.call(c, p.prefix, sent)...)
 		} else {
-			call.add(c.renamed(p.prefix, sent)...)
+			call.addRenamed(c, p.prefix, sent)
 		}
 		if c.row.Name == "WATCH" {
 			// The capture shows which transactions won, and they must win again, whoever shares their connection.
@@ -75,7 +80,6 @@ func (p *Plan) call(u *unit, sent time.Time) Call {
 	if end != "" {
 		call.add(end)
 	}
-	return call
 }
 
 func (call *Call) add(words ...string) {
@@ -88,10 +92,29 @@ func (call *Call) add(words ...string) {
 	call.RESP, call.Replies = resp.AppendCommand(call.RESP, words...), call.Replies+1
 }
 
+// addRenamed is add of c.renamed, without a copy of the words where only keys change.
+func (call *Call) addRenamed(c *command, prefix string, sent time.Time) {
+	if d, found := c.row.Deadline(c.Words); found && d.Unix {
+		call.add(c.renamed(prefix, sent)...)
+		return
+	}
+	prefix, places := prefixIn(prefix, c.DB), c.keys()
+	out := resp.AppendHeader(call.RESP, resp.Array, int64(len(c.Words)))
+	for i, word := range c.Words {
+		lead := ""
+		if len(places) > 0 && places[0] == i {
+			lead, places = prefix, places[1:]
+		}
+		out = resp.AppendHeader(out, resp.Bulk, int64(len(lead)+len(word)))
+		out = append(append(append(out, lead...), word...), "\r\n"...)
+	}
+	call.RESP, call.Replies = out, call.Replies+1
+}
+
 func (call *Call) touch(prefix string, c *command) {
 	for _, place := range c.keys() {
-		if call.Key == nil {
-			call.Key = []byte(prefixIn(prefix, c.DB) + c.Words[place])
+		if len(call.Key) == 0 {
+			call.Key = append(append(call.Key, prefixIn(prefix, c.DB)...), c.Words[place]...)
 		}
 		if !c.is(commands.Passive) {
 			call.Touches = append(call.Touches, c.keyID(place))

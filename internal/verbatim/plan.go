@@ -117,10 +117,17 @@ func lookupsIn(all []*command) (count int) {
 }
 
 func (p *Plan) kind(c workloads.Command) int {
-	if _, known := p.index[c]; !known {
-		p.index[c], p.Commands = len(p.Commands), append(p.Commands, c)
+	// The commonest tend to come first, and a few comparisons cost less than a hash.
+	const likely = 4
+	if index := slices.Index(p.Commands[:min(len(p.Commands), likely)], c); index >= 0 {
+		return index
 	}
-	return p.index[c]
+	index, known := p.index[c]
+	if !known {
+		index = len(p.Commands)
+		p.index[c], p.Commands = index, append(p.Commands, c)
+	}
+	return index
 }
 
 var preloadKind = workloads.Command{Name: "preload"}

@@ -77,6 +77,9 @@ func sharesName(client string) bool { return strings.HasPrefix(client, "unix:") 
 func (g *grouper) takeLine(line *workloads.Line) error {
 	c := &command{Line: *line, row: commands.Find(line.Words)}
 	switch {
+	case !c.InScript && string(line.Client) == g.client:
+		g.take(c, g.client)
+		return g.err
 	case !c.InScript:
 		g.take(c, string(line.Client))
 		return g.err
@@ -159,7 +162,9 @@ func (g *grouper) end(t *transaction, c *command, client string) {
 }
 
 func (g *grouper) alone(c *command, client string) {
-	g.ready = append(g.ready, &unit{time: c.Time, client: client, commands: []*command{c}})
+	c.itself[0] = c
+	c.alone = unit{time: c.Time, client: client, commands: c.itself[:]}
+	g.ready = append(g.ready, &c.alone)
 }
 
 // release takes the commands that are held for a client as no part of a transaction.

@@ -19,11 +19,22 @@ type command struct {
 	inner []*command
 	// hidden marks a function's call, of which the capture shows only the inner commands.
 	hidden bool
+
+	// Most commands have one key and are a unit by themselves, which then need no memory of their own.
+	places   []int
+	onePlace [1]int
+	alone    unit
+	itself   [1]*command
 }
 
 func (c *command) is(flags commands.Flags) bool { return c.row != nil && c.row.Is(flags) }
 
-func (c *command) keys() []int { return commands.AppendKeys(nil, c.row.Keys, c.Words) }
+func (c *command) keys() []int {
+	if c.places == nil {
+		c.places = commands.AppendKeys(c.onePlace[:0], c.row.Keys, c.Words)
+	}
+	return c.places
+}
 
 // onKeys are the commands that a replay has a use for. The others concern the server or the connection.
 const onKeys = commands.Reads | commands.Writes | commands.Passive

@@ -62,6 +62,7 @@ type monitorReader struct {
 	verbs      verbs
 	usage      usageMeter
 	passed     int64 // lines, to VisitLine
+	passing    workloads.Line
 
 	accesses []Access
 	err      error // follows the accesses

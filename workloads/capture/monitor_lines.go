@@ -13,8 +13,9 @@ func (m *monitorReader) passOn() error {
 	if m.Requests > 0 && m.passed >= m.Requests && !m.inScript {
 		return io.EOF
 	}
-	line := workloads.Line{Time: m.now, Stamp: time.Unix(0, m.stamp), Client: m.client, InScript: m.inScript, DB: m.db, Words: make([]string, len(m.words))}
-	for i := range m.words {
+	line := &m.passing
+	*line = workloads.Line{Time: m.now, Stamp: time.Unix(0, m.stamp), Client: m.client, InScript: m.inScript, DB: m.db, Words: make([]string, len(m.words))}
+	for i := 1; i < len(m.words); i++ {
 		m.scratch = m.appendDecoded(m.scratch[:0], i, m.sizes[i])
 		line.Words[i] = string(m.scratch)
 	}
@@ -25,5 +26,5 @@ func (m *monitorReader) passOn() error {
 	if m.Started = true; !m.inScript {
 		m.passed++
 	}
-	return m.VisitLine(&line)
+	return m.VisitLine(line)
 }

@@ -97,13 +97,25 @@ func Find(words []string) *Command {
 	if len(words) == 0 || strings.Contains(words[0], "|") {
 		return nil
 	}
-	if len(words) > 1 {
+	row := Lookup(words[0])
+	if len(words) > 1 && (row == nil || hasSubcommands[row.Number]) {
 		if subcommand := Lookup(words[0] + "|" + words[1]); subcommand != nil {
 			return subcommand
 		}
 	}
-	return Lookup(words[0])
+	return row
 }
+
+// hasSubcommands is by Command.Number. It spares most requests the capitals of their second word.
+var hasSubcommands = func() []bool {
+	has := make([]bool, len(rows))
+	for _, row := range rows {
+		if parent, _, isSubcommand := strings.Cut(row.Name, "|"); isSubcommand && byName[parent] != nil {
+			has[byName[parent].Number] = true
+		}
+	}
+	return has
+}()
 
 //go:embed table.txt
 var table string

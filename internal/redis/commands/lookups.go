@@ -49,7 +49,7 @@ func (c *Command) Lookups(words []string) Lookups {
 	if reply == NoLookup {
 		return Lookups{}
 	}
-	return Lookups{len(AppendKeys(nil, c.Keys, words)), reply}
+	return Lookups{len(AppendKeys(make([]int, 0, 4), c.Keys, words)), reply}
 }
 
 func rangesFromHead(words []string) bool {
