@@ -213,7 +213,8 @@ func (e *Encoder) AppendFrom(dst []byte, call *Call) []byte {
 		return e.appendSteps(dst, f, p, call)
 	}
 	dst = append(dst, p.whole...)
-	putDigits(dst[:len(dst)-len(p.tail)], call.Key)
+	end := len(dst) - len(p.tail)
+	putDigits(dst[end-f.digits:end], call.Key)
 	return dst
 }
 

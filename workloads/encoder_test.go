@@ -64,6 +64,31 @@ func TestBytesWordsAndKeyAgree(t *testing.T) {
 	}
 }
 
+func TestRunsAreTheCallsOneByOne(t *testing.T) {
+	all := []*Workload{preset(t, "get-set", Overrides{ReadRatio: new(1.0)})}
+	for _, name := range everyWorkload() {
+		all = append(all, preset(t, name, Overrides{Keys: 123_456}))
+	}
+	for _, w := range all {
+		name := w.Name
+		e, inRuns, singly := w.Encoder("p:"), w.Generator(7, 1, 3), w.Generator(7, 1, 3)
+		for round := range 500 {
+			var first Call
+			var want []byte
+			got, count := e.AppendRun(nil, inRuns, &first, 1+round%150)
+			for i := range count {
+				call := singly.Next()
+				if want = e.Append(want, call); i == 0 && call != first || i > 0 && (call.Command != first.Command || call.Fill) {
+					t.Fatalf("%s: call %d of a run that begins with %+v is %+v", name, i, first, call)
+				}
+			}
+			if !bytes.Equal(got, want) || count > 1+round%150 {
+				t.Fatalf("%s: a run of %d is %.300q, want %.300q", name, count, got, want)
+			}
+		}
+	}
+}
+
 func TestValuesAndKeysHaveTheirExactSizes(t *testing.T) {
 	for _, size := range []int{0, 1, 61_441, 200_000} {
 		w := oneGroup(t, fmt.Sprintf("keys: 5000, key_size: 30, value_size: %d, commands: {SET $key $value: 1}", size))

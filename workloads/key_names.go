@@ -1,6 +1,10 @@
 package workloads
 
-import "strings"
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+)
 
 // keyHead returns what comes before the number in the group's key names.
 func (g *group) keyHead(prefix string) string {
@@ -18,18 +22,25 @@ func countDigits(n uint64) int {
 	return digits
 }
 
-// putDigits writes n over the zeros that dst ends with.
+// putDigits fills dst with the last digits of n. No branch depends on n, since it would be mispredicted.
 func putDigits(dst []byte, n uint64) {
-	for i := len(dst) - 1; n > 0; i-- {
-		dst[i], n = byte('0'+n%10), n/10
+	for ; len(dst) >= 2; dst, n = dst[:len(dst)-2], n/100 {
+		binary.BigEndian.PutUint16(dst[len(dst)-2:], digitPairs[n%100])
+	}
+	if len(dst) == 1 {
+		dst[0] = byte('0' + n%10)
 	}
 }
 
-func appendPadded(dst []byte, n uint64, width int) []byte {
-	start := len(dst)
-	dst = append(dst, make([]byte, width)...)
-	for i := len(dst) - 1; i >= start; i-- {
-		dst[i], n = byte('0'+n%10), n/10
+var digitPairs = func() (pairs [100]uint16) {
+	for n := range uint16(len(pairs)) {
+		pairs[n] = ('0'+n/10)<<8 | ('0' + n%10)
 	}
+	return pairs
+}()
+
+func appendPadded(dst []byte, n uint64, width int) []byte {
+	dst = slices.Grow(dst, width)[:len(dst)+width]
+	putDigits(dst[len(dst)-width:], n)
 	return dst
 }

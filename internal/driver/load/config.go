@@ -118,7 +118,7 @@ type Config struct {
 
 	catchUp   time.Duration // how long after the end a backlog is still sent
 	infoLimit time.Duration // how long INFO may delay a second's report
-	portable  bool          // use the transport of TLS and of other systems, for tests
+	portable  bool          // use the transport of other systems, for tests
 }
 
 // Defaults returns what the command's flags default to.

@@ -14,6 +14,7 @@ type request struct {
 	call      workloads.Call
 	own       *verbatim.Call // a capture's own commands, which are sent in place of the call
 	due, sent time.Duration
+	repeats   uint16 // further requests of its command, which follow it and of which no more is kept
 	redirects uint8
 	reloaded  bool  // it has had one NOSCRIPT
 	aside     aside // unless it is a call
@@ -29,13 +30,13 @@ const (
 )
 
 func (r *request) begin(due, now time.Duration) {
-	r.due, r.sent, r.redirects, r.reloaded, r.aside = due, now, 0, false, noAside
+	r.due, r.sent, r.repeats, r.redirects, r.reloaded, r.aside = due, now, 0, 0, false, noAside
 }
 
 // takeOut returns a request that has left its queue, whose slot would otherwise hold on to a capture's values.
 func (r *request) takeOut() request {
 	taken := *r
-	r.own = nil
+	taken.repeats, r.own = 0, nil
 	return taken
 }
 
@@ -71,6 +72,7 @@ type interval struct {
 
 // ledger is one worker's accounts. Every transport reports to it.
 type ledger struct {
+	queues   bool // a request may wait before it is sent
 	second   *tally
 	commands tallies
 	nodes    tallies
@@ -85,18 +87,36 @@ type ledger struct {
 	spare     chan *tally
 }
 
-func newLedger(names []workloads.Command) *ledger {
+func newLedger(names []workloads.Command, paced bool) *ledger {
 	const secondsBuffered = 16
-	return &ledger{
-		second: newTally(), commands: tallies{}, nodes: tallies{}, lag: newHistogram(),
+	l := &ledger{
+		queues: paced, commands: tallies{}, nodes: tallies{}, lag: newHistogram(),
 		names: names, byCommand: make([]*tally, len(names)),
 		intervals: make(chan interval, secondsBuffered), spare: make(chan *tally, 2),
 	}
+	l.second = l.newTally()
+	return l
+}
+
+// newTally has one histogram for both times flat out, where a request is due when it is sent.
+func (l *ledger) newTally() *tally {
+	if l.queues {
+		return newTally()
+	}
+	both := newHistogram()
+	return &tally{latency: both, service: both}
+}
+
+func (l *ledger) tallyIn(ts tallies, name string) *tally {
+	if ts[name] == nil {
+		ts[name] = l.newTally()
+	}
+	return ts[name]
 }
 
 func (l *ledger) command(index int) *tally {
 	if l.byCommand[index] == nil {
-		l.byCommand[index] = l.commands.named(l.names[index].Name)
+		l.byCommand[index] = l.tallyIn(l.commands, l.names[index].Name)
 	}
 	return l.byCommand[index]
 }
@@ -128,7 +148,9 @@ func (l *ledger) settle(o *outcome, n *node, now time.Duration) {
 	latency, service := now-min(o.due, o.sent), now-o.sent
 	l.each(o.command, n, func(t *tally) {
 		recordWait(t.latency, latency, o.count)
-		recordWait(t.service, service, o.count)
+		if t.service != t.latency {
+			recordWait(t.service, service, o.count)
+		}
 		t.Hits += o.hits
 		t.Misses += o.misses
 		t.UnseenReads += o.unseen
@@ -171,7 +193,7 @@ func (l *ledger) turnPage(behind time.Duration) {
 	select {
 	case l.second = <-l.spare:
 	default:
-		l.second = newTally()
+		l.second = l.newTally()
 	}
 }
 

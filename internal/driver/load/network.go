@@ -101,7 +101,7 @@ func (w *worker) addNode(addr string) *node {
 	n := &node{addr: addr, index: len(w.servers), serving: true, heard: -never, unanswered: never, nextDial: -never}
 	n.covered = -never
 	if addr != "" {
-		n.tally = w.nodes.named(addr)
+		n.tally = w.tallyIn(w.nodes, addr)
 	}
 	for _, c := range w.clients {
 		l := &link{client: c, node: n}

@@ -43,11 +43,11 @@ func (w *worker) drop(l *link, class string, now time.Duration) {
 			w.abort(fmt.Errorf("%s answered no request for over %v (--max-outage)", n, w.maxOutage))
 		}
 	}
-	w.release(l, l.pending.size)
 	for l.pending.size > 0 {
-		if r := l.pending.pop(); r.measured() {
+		r := l.pending.pop()
+		if w.release(l, 1+int(r.repeats)); r.measured() {
 			o := outcomeOf(r)
-			o.class, o.lost = class, true
+			o.count, o.class, o.lost = 1+int64(r.repeats), class, true
 			w.settle(&o, l.node, now)
 		}
 	}

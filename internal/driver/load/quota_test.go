@@ -20,8 +20,7 @@ func TestTheServerCountsExactlyTheRequestsAskedFor(t *testing.T) {
 	forEachClient(t, func(t *testing.T, c Config) {
 		t.Helper()
 		server := redis(t)
-		c.Workload = preset(t, "cache-aside", workloads.Overrides{Keys: 5000}) // whose fills count too
-		for _, shape := range []struct {
+		for i, shape := range []struct {
 			requests                       int64
 			connections, pipeline, threads int
 			rate                           float64
@@ -31,6 +30,7 @@ func TestTheServerCountsExactlyTheRequestsAskedFor(t *testing.T) {
 			{1003, 5, 2, 2, 20_000, Even}, {1003, 5, 2, 2, 20_000, Poisson}, {1003, 2, 1, 1, maxRate, Even},
 		} {
 			c := counting(c, shape.requests)
+			c.Workload = preset(t, []string{"get-set", "cache-aside"}[i%2], workloads.Overrides{Keys: 5000}) // fills count too
 			c.Connections, c.Pipeline, c.Threads, c.Rate, c.Arrivals = shape.connections, shape.pipeline, shape.threads, shape.rate, shape.arrivals
 			call(t, server, "CONFIG", "RESETSTAT")
 			l, what := mustRun(t, server, c).Load, fmt.Sprintf("%+v: ", shape)

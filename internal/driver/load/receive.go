@@ -19,6 +19,12 @@ func (w *worker) received(l *link, data []byte, now time.Duration) {
 			err = resp.ProtocolError("the server sent a reply that nothing asked for: " + resp.Quote(string(data[:min(len(data), 60)])))
 			break
 		}
+		if r := l.pending.first(); r.repeats > 0 && run.takesHit(r) {
+			used, hits := l.replies.SkipStrings(data, int(r.repeats))
+			data, answered, r.repeats = data[used:], answered+hits, r.repeats-uint16(hits)
+			run.count += int64(hits)
+			run.hits += int64(hits)
+		}
 		var used int
 		var done bool
 		used, done, err = l.replies.Skip(data)
@@ -26,7 +32,12 @@ func (w *worker) received(l *link, data []byte, now time.Duration) {
 		if !done || w.compound && w.awaitsMore(l) {
 			continue
 		}
-		r := l.pending.pop()
+		r := l.pending.first()
+		if r.repeats > 0 {
+			r.repeats--
+		} else {
+			l.pending.pop()
+		}
 		answered++
 		switch {
 		case r.aside != noAside:

@@ -13,6 +13,7 @@ import (
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/targettest"
 	"github.com/evictbench/evictbench/internal/testenv"
+	"github.com/evictbench/evictbench/workloads"
 )
 
 // wantRenewals holds a test to the server's counts, given how many connections were open at a time.
@@ -66,6 +67,17 @@ func TestANewConnectionLogsInOverTLSAndSelectsItsDatabase(t *testing.T) {
 			t.Errorf("%s logged in %d times, and left %d keys in database 0", client, logins, counted(t, "db0", server))
 		}
 	}
+}
+
+func TestValuesThatSpanRecordsAndFillTheSocketPassOverTLS(t *testing.T) {
+	t.Parallel()
+	server, url, options := targettest.StartTLS(t, testenv.Redis(t), false)
+	c := counting(shortTest(t), 100)
+	c.Workload = preset(t, "get-set", workloads.Overrides{Keys: 5, ValueSize: 700_001, ReadRatio: new(0.5)})
+	c.Rate, c.Connections, c.Pipeline, c.Preload = 0, 2, 32, nil
+	l := mustRun(t, targettest.Open(t, url, target.Options{TLS: options}), c).Load
+	same(t, "succeeded", l.Succeeded, 100)
+	same(t, "hits", l.Hits, counted(t, "keyspace_hits", server))
 }
 
 func TestEachNodesConnectionIsMadeAgain(t *testing.T) {

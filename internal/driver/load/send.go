@@ -84,7 +84,7 @@ func (w *worker) offer(c *client) {
 // load fills a client's pipeline with requests that are due by horizon.
 func (w *worker) load(c *client, now, horizon time.Duration) {
 	room := w.pipeline - c.inFlight
-	if !w.paced && w.feed == nil && w.slots == nil {
+	if w.sendsInRuns {
 		w.loadFlatOut(c, room, now)
 		return
 	}
@@ -122,27 +122,32 @@ func (w *worker) begin(r *request, due, now time.Duration) {
 	}
 }
 
-// loadFlatOut is load for requests that are all due now and share a link, so
-// that the books are kept once for the batch.
+// loadFlatOut is load and flush for requests that are all due now and share a link. The
+// books are kept once for the batch, and one request stands for each run of a command.
 func (w *worker) loadFlatOut(c *client, count int, now time.Duration) {
-	l := c.links[0]
 	if now >= 0 {
 		count = int(min(int64(count), w.quota.left))
+		w.fellDue(now, int64(count))
+		w.second.Sent += int64(count)
+		w.spend(int64(count), now)
 	}
-	w.reserve(l, count)
-	for range count {
+	l, out := c.links[0], w.out[:0]
+	c.inFlight += count
+	w.inFlight += count
+	for run := 0; count > 0; count -= run {
 		r := l.pending.push()
 		r.begin(now, now)
 		if w.fills.size > 0 {
 			r.call = *w.fills.pop()
+			out, run = w.encoder.AppendFrom(out, &r.call), 1
 		} else {
-			c.calls.NextInto(&r.call)
+			out, run = w.encoder.AppendRun(out, c.calls, &r.call, count)
 		}
+		r.repeats = uint16(run - 1)
 	}
-	if now >= 0 {
-		w.fellDue(now, int64(count))
-		w.second.Sent += int64(count)
-		w.spend(int64(count), now)
+	w.out = out
+	if err := l.port.send(out); err != nil {
+		w.broke(l, err)
 	}
 }
 
@@ -198,18 +203,13 @@ func (w *worker) turnAway(call *workloads.Call, n *node, due, now time.Duration)
 
 // enqueue adds a request to a link, for the caller to fill in.
 func (w *worker) enqueue(l *link) *request {
-	w.reserve(l, 1)
-	return l.pending.push()
-}
-
-// reserve counts requests that the caller is about to push.
-func (w *worker) reserve(l *link, count int) {
 	if l.unwritten == 0 {
 		w.unflushed = append(w.unflushed, l)
 	}
-	l.unwritten += count
-	l.client.inFlight += count
-	w.inFlight += count
+	l.unwritten++
+	l.client.inFlight++
+	w.inFlight++
+	return l.pending.push()
 }
 
 // flush writes what was enqueued. A link that is still connecting keeps its requests.

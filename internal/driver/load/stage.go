@@ -90,7 +90,7 @@ func (s *session) newStage(c *Config) *stage {
 	shard, shards := c.Shard.lane()
 	lanes := shards * c.Threads
 	for lane := shard; lane < lanes; lane += shards {
-		w := &worker{stage: st, ledger: newLedger(s.commands), classes: map[string]string{}, quota: c.quotaOf(lane, lanes)}
+		w := &worker{stage: st, ledger: newLedger(s.commands, st.paced), classes: map[string]string{}, quota: c.quotaOf(lane, lanes)}
 		if c.Requests > 0 {
 			st.requests += w.quota.left
 		}
@@ -108,6 +108,7 @@ func (s *session) newStage(c *Config) *stage {
 		} else if st.paced {
 			w.schedule = newSchedule(c.Arrivals, c.Rate, -c.Warmup, c.Seed, lane, lanes)
 		}
+		w.sendsInRuns = !st.paced && w.feed == nil && s.nodeMap == nil && c.Client == Native && c.ReconnectEvery == 0
 		st.workers = append(st.workers, w)
 	}
 	return st
@@ -168,12 +169,13 @@ func (st *stage) open(ctx context.Context, c *Config) (err error) {
 		if st.library == nil { // which keeps logs of its own
 			w.written = st.target.Keys.NewLog(ctx)
 		}
+		w.sendsInRuns = w.sendsInRuns && w.written == nil
 	}
 	return st.connect(ctx, c)
 }
 
 func (w *worker) newTransport(c *Config) (transport, error) {
-	if w.library == nil && !w.target.Encrypted() && !c.portable {
+	if w.library == nil && !c.portable {
 		return newTunedTransport(w)
 	}
 	box, err := newMailbox(w)

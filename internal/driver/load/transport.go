@@ -66,7 +66,7 @@ type letter struct {
 type sender struct {
 	box    *mailbox
 	link   *link
-	read   chan struct{} // the worker has finished with the last letter
+	read   chan struct{} // the worker has finished with the last letter; nil for a sender that learns so from its next call
 	closed chan struct{}
 }
 
@@ -76,7 +76,7 @@ func newMailbox(w *worker) (*mailbox, error) {
 }
 
 func (m *mailbox) newSender() sender {
-	return sender{box: m, read: make(chan struct{}, 1), closed: make(chan struct{})}
+	return sender{box: m, closed: make(chan struct{})}
 }
 
 // post reports whether the sender should go on. If so, it may reuse data.
@@ -85,6 +85,9 @@ func (s *sender) post(data []byte, err error) bool {
 	case s.box.letters <- letter{s, data, s.box.w.now(), err}:
 	case <-s.closed:
 		return false
+	}
+	if s.read == nil {
+		return err == nil
 	}
 	select {
 	case <-s.read:
@@ -138,12 +141,14 @@ func (m *mailbox) open(l letter) {
 		return
 	}
 	m.w.received(l.from.link, l.data, l.at)
-	l.from.read <- struct{}{}
+	if l.from.read != nil {
+		l.from.read <- struct{}{}
+	}
 }
 
 func (m *mailbox) close() { m.alarm.close() }
 
-// portable works on any net.Conn, TLS included, with two goroutines for each.
+// portable works on any system, with two goroutines for each.
 type portable struct{ *mailbox }
 
 func (p portable) dial(ctx context.Context, addr string, connect connector) (port, error) {
@@ -151,7 +156,9 @@ func (p portable) dial(ctx context.Context, addr string, connect connector) (por
 	if err != nil {
 		return nil, err
 	}
-	return &pipe{sender: p.newSender(), conn: conn, wake: make(chan struct{}, 1)}, nil
+	from := p.newSender()
+	from.read = make(chan struct{}, 1)
+	return &pipe{sender: from, conn: conn, wake: make(chan struct{}, 1)}, nil
 }
 
 type pipe struct {

@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ const (
 	hungUp   = unix.EPOLLRDHUP | unix.EPOLLHUP | unix.EPOLLERR
 )
 
-// epoll is the tuned transport, for plain sockets: one send and one receive a
+// epoll is the tuned transport: one send and one receive a
 // batch, made directly and never through Go's scheduler.
 type epoll struct {
 	w         *worker
@@ -33,6 +34,8 @@ type epoll struct {
 	events  [256]unix.EpollEvent
 	pending int // events
 	buffer  [128 << 10]byte
+	// For TLS.
+	sealed, opened []byte
 }
 
 func newTunedTransport(w *worker) (transport, error) {
@@ -66,12 +69,15 @@ func (e *epoll) dial(ctx context.Context, addr string, connect connector) (port,
 	if err != nil {
 		return nil, err
 	}
+	s := &socket{epoll: e}
+	if encrypted, ok := conn.(*tls.Conn); ok {
+		s.cipher, conn = takeOver(encrypted, &e.sealed)
+	}
 	defer conn.Close()
 	raw, err := conn.(syscall.Conn).SyscallConn()
 	if err != nil {
 		return nil, err
 	}
-	s := &socket{epoll: e}
 	var dupErr error
 	err = raw.Control(func(fd uintptr) { s.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
 	return s, errors.Join(err, dupErr)
@@ -132,7 +138,8 @@ type socket struct {
 	epoll  *epoll
 	fd     int
 	link   *link
-	unsent []byte // what the kernel had no room for
+	cipher *cipher // nil without TLS
+	unsent []byte  // what the kernel had no room for
 }
 
 func (s *socket) bind(l *link) error {
@@ -155,7 +162,11 @@ func (s *socket) receive(toTheEnd bool) error {
 		case n == 0:
 			return errHungUp
 		}
-		w.received(s.link, buffer[:n], w.now())
+		if s.cipher == nil {
+			w.received(s.link, buffer[:n], w.now())
+		} else if err := s.decrypt(buffer[:n]); err != nil {
+			return err
+		}
 		if int(n) < len(buffer) && !toTheEnd {
 			break
 		}
@@ -163,7 +174,36 @@ func (s *socket) receive(toTheEnd bool) error {
 	return nil
 }
 
-func (s *socket) send(data []byte) (err error) {
+func (s *socket) decrypt(data []byte) (err error) {
+	e := s.epoll
+	e.opened, err = s.cipher.open(e.opened[:0], data)
+	err = errors.Join(err, s.sendSealed()) // such as the answer to a change of keys
+	if len(e.opened) > 0 {
+		e.w.received(s.link, e.opened, e.w.now())
+	}
+	if s.link.port != s { // the replies have closed it already
+		return nil
+	}
+	return err
+}
+
+func (s *socket) send(data []byte) error {
+	if s.cipher == nil {
+		return s.transmit(data)
+	}
+	_, err := s.cipher.tls.Write(data)
+	return errors.Join(err, s.sendSealed())
+}
+
+func (s *socket) sendSealed() error {
+	records := s.epoll.sealed
+	if s.epoll.sealed = records[:0]; len(records) == 0 {
+		return nil
+	}
+	return s.transmit(records)
+}
+
+func (s *socket) transmit(data []byte) (err error) {
 	if len(s.unsent) == 0 {
 		data = s.write(data)
 		if len(data) == 0 {
@@ -198,6 +238,10 @@ func (s *socket) write(data []byte) []byte {
 func (s *socket) close() {
 	if s.link != nil {
 		s.epoll.sockets[s.fd] = nil
+	}
+	if s.cipher != nil {
+		_ = s.cipher.tls.CloseWrite() // TLS says goodbye, if the socket still takes it
+		_ = s.sendSealed()
 	}
 	unix.Close(s.fd)
 }

@@ -25,9 +25,10 @@ type worker struct {
 	*ledger
 	transport transport
 
-	clients  []*client
-	ready    queue[*client] // those with room in their pipelines
-	inFlight int
+	clients     []*client
+	ready       queue[*client] // those with room in their pipelines
+	inFlight    int
+	sendsInRuns bool // see loadFlatOut
 
 	// Calls come from the feed if there is one, or else from each client's generator.
 	feed     *feed

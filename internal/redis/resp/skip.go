@@ -1,6 +1,9 @@
 package resp
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // Skipper finds where each RESP2 reply ends, in a stream that arrives in
 // pieces of any size. It keeps no reply, and allocates only for a line that
@@ -40,6 +43,32 @@ func (s *Skipper) Skip(data []byte) (used int, done bool, err error) {
 		used += n
 	}
 	return used, err == nil && s.valuesLeft == 0, err
+}
+
+// SkipStrings consumes up to most whole replies, for as long as each is a string that is not empty.
+// It leaves the fields as they were.
+func (s *Skipper) SkipStrings(data []byte, most int) (used, count int) {
+	for s.valuesLeft == 0 && count < most {
+		size := wholeString(data[used:])
+		if size == 0 {
+			break
+		}
+		first := data[used:]
+		used, count = used+size, count+1
+		// A string of the same length has the same header, which one comparison finds.
+		if size < 8 || size > 99_999 {
+			continue
+		}
+		mask := uint64(1)<<(8*(bytes.IndexByte(first, '\n')+1)) - 1
+		header := binary.LittleEndian.Uint64(first) & mask
+		for ; count < most && used+size <= len(data); used, count = used+size, count+1 {
+			next := data[used : used+size]
+			if binary.LittleEndian.Uint64(next)&mask != header || string(next[len(next)-2:]) != "\r\n" {
+				break
+			}
+		}
+	}
+	return used, count
 }
 
 // wholeString is the fast path. It returns the length of a well-formed bulk

@@ -65,6 +65,27 @@ func TestSkipperFindsTheSameRepliesHoweverTheStreamIsCut(t *testing.T) {
 	}
 }
 
+func TestSkipStringsTakesOnlyWholeStrings(t *testing.T) {
+	for _, size := range []int{1, 3, 100, 99_980, 100_000} {
+		one := string(AppendBulk(nil, strings.Repeat("x", size)))
+		for after, more := range map[string]int{
+			"": 0, "$-1\r\n" + one: 0, "+OK\r\n" + one: 0, one[:len(one)-1]: 0, one[:len(one)-1] + "x": 0, "*" + one[1:]: 0,
+			strings.Replace(one, "\n", "x", 1): 0, "$2\r\nab\r\n" + one: 2,
+		} {
+			stream, want := []byte(one+one+one+after), 3*len(one)
+			if more > 0 {
+				want = len(stream)
+			}
+			if used, count := new(Skipper).SkipStrings(stream, 9); used != want || count != 3+more {
+				t.Errorf("3 strings of %d bytes and %.20q: it took %d in %d bytes", size, after, count, used)
+			}
+			if used, count := new(Skipper).SkipStrings(stream, 2); used != 2*len(one) || count != 2 {
+				t.Errorf("at most 2 strings of %d bytes: it took %d in %d bytes", size, count, used)
+			}
+		}
+	}
+}
+
 func TestSkipperRefusesWhatIsNotRESP(t *testing.T) {
 	for _, stream := range []string{
 		"HTTP/1.1 400", "$-2\r\n", "$1\r\nab\r\n", "$01\r\na\r\n", "$\r\n\r\n", "+OK\n", "*x\r\n",

@@ -61,6 +61,24 @@ func (o *TLSOptions) read(path string) (text []byte, err error) {
 	return o.texts[path], err
 }
 
+// Underlay is the NetConn of every TLS connection. Whoever has detached one may put another Conn in it.
+type Underlay struct{ net.Conn }
+
+func shakeHands(ctx context.Context, dialer *net.Dialer, addr string, config *tls.Config) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialer.Timeout)
+	defer cancel()
+	socket, err := dialer.DialContext(ctx, "tcp", addr)
+	if err != nil {
+		return nil, err
+	}
+	conn := tls.Client(&Underlay{socket}, config)
+	if err := conn.HandshakeContext(ctx); err != nil {
+		socket.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
 // dialTLS accepts a certificate for the address, or for the host that the user named:
 // a cluster or a Sentinel may announce addresses that no certificate lists.
 func (d *Dialer) dialTLS(ctx context.Context, dialer *net.Dialer, addr string) (socket net.Conn, err error) {
@@ -75,7 +93,7 @@ func (d *Dialer) dialTLS(ctx context.Context, dialer *net.Dialer, addr string) (
 	for _, name := range slices.Compact(names) {
 		config := d.TLS.Clone()
 		config.ServerName = name
-		socket, err = (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext(ctx, "tcp", addr)
+		socket, err = shakeHands(ctx, dialer, addr, config)
 		if _, wrongName := errors.AsType[x509.HostnameError](err); !wrongName {
 			break
 		}

@@ -57,3 +57,13 @@ func (c Choice) Pick(r *Rand) int {
 	}
 	return picked
 }
+
+// OnlyPicks reports whether no other index has a chance.
+func (c Choice) OnlyPicks(index int) bool {
+	for i, column := range c {
+		if column.alias != index || column.keep > 0 && i != index {
+			return false
+		}
+	}
+	return true
+}
