@@ -84,7 +84,7 @@ func (w *worker) offer(c *client) {
 // load fills a client's pipeline with requests that are due by horizon.
 func (w *worker) load(c *client, now, horizon time.Duration) {
 	room := w.pipeline - c.inFlight
-	if w.sendsInRuns {
+	if w.sendsInRuns && room > 0 { // scripts that are loaded again may have taken it
 		w.loadFlatOut(c, room, now)
 		return
 	}

@@ -51,6 +51,16 @@ func TestARequestAllocatesNothing(t *testing.T) {
 	same(t, "allocations a batch", allocations, 0)
 }
 
+func TestEveryRequestOfARunIsAnsweredOrLost(t *testing.T) {
+	w, links := offline(t, 1, 16, workloads.Overrides{ReadRatio: new(1.0)})
+	w.maxOutage = never
+	w.dispatch(w.now())
+	same(t, "entries for 16 GETs", links[0].pending.size, 1)
+	w.received(links[0], []byte(strings.Repeat("$3\r\nabc\r\n", 4)+"$-1\r\n-ERR no\r\n$3\r\nabc\r\n$3\r\na"), w.now())
+	w.drop(links[0], classConnection, w.now())
+	same(t, "hits, misses, replies, lost and in flight", fmt.Sprint(w.second.Hits, w.second.Misses, w.second.Completed, w.second.Lost, w.inFlight), "5 1 7 9 0")
+}
+
 // BenchmarkGET is all that a request costs outside the kernel.
 func BenchmarkGET(b *testing.B) {
 	for _, pipeline := range []int{1, 64} {

@@ -12,7 +12,6 @@ import (
 
 // cipher runs a TLS connection on bytes that its socket moves, so that TLS needs no goroutines.
 type cipher struct {
-	net.Conn // closed; only its addresses are of use
 	tls      *tls.Conn
 	received []byte
 	sealed   *[]byte // the transport's, which its owner sends and empties
@@ -21,9 +20,9 @@ type cipher struct {
 // takeOver puts a cipher between a connection that has shaken hands and its socket, which it returns.
 func takeOver(conn *tls.Conn, sealed *[]byte) (*cipher, net.Conn) {
 	under := conn.NetConn().(*wire.Underlay)
-	c := &cipher{Conn: under.Conn, tls: conn, sealed: sealed}
-	under.Conn = c
-	return c, c.Conn
+	c := &cipher{tls: conn, sealed: sealed}
+	under.Records = c
+	return c, under.Conn
 }
 
 // Read ends with an error that is temporary, after which crypto/tls keeps a part of a record for the next call.

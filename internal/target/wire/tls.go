@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"io"
 	"net"
 	"os"
 	"slices"
@@ -61,8 +62,14 @@ func (o *TLSOptions) read(path string) (text []byte, err error) {
 	return o.texts[path], err
 }
 
-// Underlay is the NetConn of every TLS connection. Whoever has detached one may put another Conn in it.
-type Underlay struct{ net.Conn }
+// Underlay is the NetConn of every TLS connection. Whoever has detached one may move its records by other means.
+type Underlay struct {
+	net.Conn
+	Records io.ReadWriter // at first the socket
+}
+
+func (u *Underlay) Read(into []byte) (int, error)  { return u.Records.Read(into) }
+func (u *Underlay) Write(data []byte) (int, error) { return u.Records.Write(data) }
 
 func shakeHands(ctx context.Context, dialer *net.Dialer, addr string, config *tls.Config) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialer.Timeout)
@@ -71,7 +78,7 @@ func shakeHands(ctx context.Context, dialer *net.Dialer, addr string, config *tl
 	if err != nil {
 		return nil, err
 	}
-	conn := tls.Client(&Underlay{socket}, config)
+	conn := tls.Client(&Underlay{socket, socket}, config)
 	if err := conn.HandshakeContext(ctx); err != nil {
 		socket.Close()
 		return nil, err
