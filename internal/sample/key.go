@@ -125,10 +125,8 @@ func (s *Sampler) ask(ctx context.Context, keys []*Key, fields Fields) error {
 	if count == 0 {
 		return nil
 	}
-	var command []string
 	replies, err := keys[0].DB.Node.Conn.Pipeline(ctx, count, count, func(i int) []string {
-		command = append(append(command[:0], asked[i%len(asked)].command...), keys[i/len(asked)].Name)
-		return command
+		return append(slices.Clip(asked[i%len(asked)].command), keys[i/len(asked)].Name)
 	})
 	now := s.Now()
 	for i, reply := range replies {
