@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/evictbench/evictbench/internal/interrupt"
+	"github.com/evictbench/evictbench/internal/redis/commands"
 	"github.com/evictbench/evictbench/internal/redis/resp"
 	"github.com/evictbench/evictbench/internal/suite/casefile"
 	"github.com/evictbench/evictbench/internal/suite/deviation"
@@ -76,6 +77,10 @@ func (t transcript) play() error {
 			s.RecordSettings(p.Settings)
 			continue
 		}
+		if endsAtOnce(p.Steps[i:]) {
+			t.turnTo(step)
+			s.Clients.ReadAtOnce(step.Conn, s.Expand(step.Args), s.Expand(p.Steps[i+1].Args))
+		}
 		err := t.step(step)
 		if err == nil || verdict.Is(err, results.VerdictSkip) {
 			if unreported = cmp.Or(unreported, err); areFigures(p.Steps[i:]) {
@@ -95,6 +100,19 @@ func (t transcript) play() error {
 		}
 	}
 	return nil
+}
+
+// endsAtOnce reports whether the steps begin with a TTL of 0 and then a read. A server that keeps the key
+// to the end of that millisecond would fail only on a fast machine, if a round trip came between the two.
+func endsAtOnce(steps []casefile.Step) bool {
+	const ttl = 2
+	if len(steps) < 2 || !slices.Contains([]string{"EXPIRE", "PEXPIRE", "HEXPIRE", "HPEXPIRE"}, steps[0].Name()) {
+		return false
+	}
+	set, next := steps[0], steps[1]
+	read := commands.Lookup(next.Name())
+	return len(set.Args) > ttl && set.Args[ttl].Text == "0" && !set.Detached && !next.Detached && next.Conn == set.Conn && next.Server == set.Server &&
+		read.Is(commands.Reads) && read.Is(commands.Confined) && !read.Is(commands.Blocks)
 }
 
 // begin does what would otherwise make the case late, then starts its clock.

@@ -49,6 +49,7 @@ type connection struct {
 	dirty      bool     // it has state that another case must not inherit
 	awaited    []string // the command whose reply is left for later
 	waiting    bool     // that reply has not been taken
+	ahead      *readAhead
 }
 
 func (cs *Clients) conn(index int) (*connection, error) {
@@ -145,7 +146,7 @@ func (cs *Clients) Do(index int, args ...string) (resp.Value, error) {
 	c.dirty = c.dirty || commands.Lookup(name).Is(commands.Stateful)
 	c.fragile = c.fragile || name == "WATCH" || name == "CLIENT" && c.dirty || name == "SELECT" && c.queuing
 	cs.trail.noteDatabases(args)
-	reply, err := cs.watch.inTurn(cs.ctx, cs.trail, c.Conn, args)
+	reply, err := cs.exchange(c, args)
 	for err == nil && c.takesMessage(reply) {
 		reply, err = c.Receive(cs.ctx)
 	}
