@@ -235,3 +235,11 @@ func TestActingOnAnExpiredKeyRanksWithLostDataAndASpellingDoesNot(t *testing.T) 
 		t.Errorf("the causes are %q, want %q", got, want)
 	}
 }
+
+func TestAKeyThatOutlivesATTLOfZeroIsMetHoweverSlowTheMachine(t *testing.T) {
+	t.Parallel()
+	run := gate(t, targettest.Open(t, oddities.Start(t, "zero-ttl-lingers"), shared), builtin(t, `^expire/p?expire/zero-deletes$`), "")
+	if failed := results.CasesWith(run, results.VerdictFail); len(failed) != 2 {
+		t.Errorf("got %+v, want both cases to fail", run.Cases)
+	}
+}

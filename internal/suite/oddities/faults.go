@@ -3,6 +3,8 @@ package oddities
 import (
 	"slices"
 	"strings"
+
+	"github.com/evictbench/evictbench/internal/redis/resp"
 )
 
 func init() {
@@ -10,6 +12,11 @@ func init() {
 		Switch{Name: "persist-keeps-ttl", Kind: Fault, Summary: "PERSIST leaves the deadline.", CaughtBy: "persist/removes-the-deadline", TurnOn: handling(func(r *Request) {
 			if r.Is("PERSIST") {
 				r.Args[0] = "EXISTS"
+			}
+		})},
+		Switch{Name: "zero-ttl-lingers", Kind: Special, Summary: "EXISTS finds any key if no round trip has passed since the command before.", TurnOn: handling(func(r *Request) {
+			if r.Is("EXISTS") && r.Pipelined {
+				r.Answer(resp.Value{Kind: resp.Integer, Int: 1})
 			}
 		})},
 		Switch{Name: "set-keeps-ttl", Kind: Fault, Summary: "A plain SET keeps the deadline.", CaughtBy: "clears/set", TurnOn: handling(func(r *Request) {
