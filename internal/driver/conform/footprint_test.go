@@ -128,7 +128,7 @@ func TestACountThatINFOLacksIsNotTakenForZero(t *testing.T) {
 		}
 		return args
 	})
-	wantVerdict(t, checkOne(t, targettest.Open(t, addr, dedicated), "STRLEN $a ; count widgets => 7"), results.VerdictSkip, "had no widgets")
+	wantVerdict(t, checkOne(t, targettest.Open(t, addr, dedicated), "STRLEN $a ; count widgets => 7"), results.VerdictSkip, "no number for widgets")
 
 	uncounted := proxy(t, embedded(t), on("INFO", func(_ net.Conn, args []string) []string {
 		if args[len(args)-1] == "stats" {

@@ -1,6 +1,7 @@
 package conform
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/evictbench/evictbench/internal/suite"
@@ -10,6 +11,9 @@ import (
 	"github.com/evictbench/evictbench/internal/testenv"
 	"github.com/evictbench/evictbench/results"
 )
+
+// misrouted are the commands that twemproxy 0.5 sends to a server by their count of keys, as if that were the key.
+var misrouted = regexp.MustCompile(`^Z(INTER|UNION|DIFF) \d`)
 
 func TestRedisBehindTwemproxyFailsOnlyForItsOwnBugs(t *testing.T) {
 	t.Parallel()
@@ -32,7 +36,7 @@ func TestRedisBehindTwemproxyFailsOnlyForItsOwnBugs(t *testing.T) {
 
 			list, _ := bugs.Of(servers[0].Describe().Server, servers[0].Describe().Version)
 			for _, c := range run.Cases {
-				if _, listed := list.Entry(c.ID); c.Verdict == results.VerdictFail && !listed {
+				if _, listed := list.Entry(c.ID); c.Verdict == results.VerdictFail && !listed && (pool.servers == 1 || !misrouted.MatchString(c.Mismatch.Step)) {
 					t.Errorf("%s failed, which Redis alone does not:\n%s", c.ID, c.Explain())
 				}
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/evictbench/evictbench/internal/suite"
 	"github.com/evictbench/evictbench/internal/suite/bugs"
 	"github.com/evictbench/evictbench/internal/suite/copies"
+	"github.com/evictbench/evictbench/internal/suite/every"
 	"github.com/evictbench/evictbench/internal/target"
 	"github.com/evictbench/evictbench/internal/target/spec"
 	"github.com/evictbench/evictbench/internal/target/targettest"
@@ -41,10 +42,12 @@ func TestRealServersFailExactlyTheirListsAndTheReferenceNothing(t *testing.T) {
 				t.Errorf("the profile is %s with %d not run, want %s and all", run.Profile, run.NotRun, c.profile)
 			}
 			for i, k := range run.Cases {
-				needsSpawn := c.server == spec.Reference && (strings.HasPrefix(k.ID, "copies/") || allCases[i].NeedsSpawn())
+				needsSpawn := c.server == spec.Reference && (strings.Contains(k.Reason, "the reference has no replicas") || allCases[i].NeedsSpawn())
+				// The tests of package every hold these to the server's own table.
+				lacked := strings.HasPrefix(k.ID, every.Area) && strings.HasPrefix(k.Reason, "the server lacks the command")
 				onlyValkeys := strings.HasPrefix(k.Reason, "required from valkey-")
 				unreported := c.server == spec.Reference && (strings.HasPrefix(k.ID, "stats/key-sizes/") || strings.HasPrefix(k.ID, "stats/memory-stats/"))
-				if k.Verdict == results.VerdictSkip && !needsSpawn && !onlyValkeys && !unreported && (!k.BeyondProfile || c.profile == "redis-8.8") {
+				if k.Verdict == results.VerdictSkip && !needsSpawn && !onlyValkeys && !unreported && !lacked && (!k.BeyondProfile || c.profile == "redis-8.8") {
 					t.Errorf("%s was skipped: %s", k.ID, k.Reason)
 				}
 				if k.ID == "events/past/set-over-a-key" && k.Variant != c.variant {
