@@ -18,7 +18,7 @@ import (
 
 // mostLanes is how many spawned servers take a batch each. A batch mostly waits: for
 // deadlines, for the active cycle and for restarts. It is fixed, so that a seed gives one run anywhere.
-const mostLanes = 6
+const mostLanes = 10
 
 // lane tries sequences on one server.
 type lane struct {
@@ -30,13 +30,10 @@ type lane struct {
 	warnings   results.Warnings
 }
 
-// on returns a lane for another server like this one's, or for the same, that is untouched by what this one learns later.
-func (l *lane) on(t *target.Target) *lane {
+// apart returns a copy that is untouched by what this lane learns later.
+func (l *lane) apart() *lane {
 	other := *l
-	other.target, other.lacks, other.warnings = t, maps.Clone(l.lacks), nil
-	if t != l.target {
-		other.sent = nil
-	}
+	other.lacks, other.warnings = maps.Clone(l.lacks), nil
 	return &other
 }
 
@@ -132,7 +129,8 @@ func openLanes(ctx context.Context, t *target.Target, wanted int) *lanes {
 
 func (ls *lanes) count() int { return max(len(ls.siblings), 1) }
 
-func (ls *lanes) haveRoom() bool { return len(ls.underWay) < ls.count() }
+// haveRoom lets batches queue for a sibling, so that none idles while the oldest batch is awaited.
+func (ls *lanes) haveRoom() bool { return len(ls.underWay) < max(2*len(ls.siblings), 1) }
 
 // sequences counts those that are under way.
 func (ls *lanes) sequences() (count int) {
@@ -143,11 +141,18 @@ func (ls *lanes) sequences() (count int) {
 }
 
 func (ls *lanes) begin(model *lane, seed uint64, draws []draw, with checks) {
-	l, b := model.on(<-ls.idle), &batch{draws: draws, leftOut: len(model.lacks), done: make(chan struct{})}
+	l, b := model.apart(), &batch{draws: draws, leftOut: len(model.lacks), done: make(chan struct{})}
+	if ls.siblings != nil {
+		l.sent = nil // it matters only on a shared server, and siblings must not write to one map
+	}
 	ls.underWay = append(ls.underWay, b)
 	go func() {
 		defer close(b.done)
+		l.target = <-ls.idle
 		defer func() { ls.idle <- l.target }()
+		if b.err = context.Cause(ls.ctx); b.err != nil {
+			return
+		}
 		defer panics.AsError(&b.err)
 		sequences := make([]sequence, len(draws))
 		for i, d := range draws {

@@ -115,14 +115,15 @@ func (f *fuzzer) explore(ctx context.Context) error {
 	}
 	ls := openLanes(ctx, f.target, f.sequencesLeft()/smallestBatch+1)
 	defer ls.close()
-	for size, idle := smallestBatch, 0; f.done() < 1; {
-		for ls.haveRoom() {
-			share := max(f.sequencesLeft()-ls.sequences(), 0) / (ls.count() - len(ls.underWay))
-			if share == 0 && len(ls.underWay) > 0 {
-				break
-			}
-			ls.begin(&f.lane, f.config.Seed, f.draw(min(size, share+1)), f.checks)
-			size = min(2*size, largestBatch)
+	size := smallestBatch
+	if ls.count() > 1 && f.config.Duration == 0 { // each batch has seconds of waits, whatever its size
+		size = largestBatch
+	}
+	for idle := 0; f.done() < 1; size = min(2*size, largestBatch) {
+		left := f.sequencesLeft()
+		share := min(size, max(left/ls.count()+1, smallestBatch/2))
+		for ls.haveRoom() && (ls.sequences() < left || len(ls.underWay) == 0) {
+			ls.begin(&f.lane, f.config.Seed, f.draw(share), f.checks)
 		}
 		before, findings, b := f.report.Commands, len(f.report.Divergences), ls.collect()
 		if err := f.learnFrom(ctx, b); err != nil {
@@ -133,7 +134,7 @@ func (f *fuzzer) explore(ctx context.Context) error {
 		}
 		idle += len(b.draws)
 		if len(f.report.Divergences) > findings {
-			size, idle = smallestBatch/2, 0
+			size, idle = smallestBatch/4, 0
 		} else if f.report.Commands > before || len(f.again) > 0 {
 			idle = 0
 		}
@@ -161,9 +162,9 @@ func (f *fuzzer) done() float64 {
 // sequencesLeft estimates how many more the run needs, so that its last batches are no larger.
 func (f *fuzzer) sequencesLeft() int {
 	const most = 2 * mostLanes * largestBatch
-	commandsPerSequence := 65.0
+	commandsPerSequence := 62.0 // on the low side, since a few sequences more cost less than another batch
 	if f.table.values != nil {
-		commandsPerSequence += 2.5 * twinnedMoves / twinnedOneIn
+		commandsPerSequence += 2.2 * twinnedMoves / twinnedOneIn
 	}
 	left := float64(f.config.Commands-f.report.Commands) / commandsPerSequence
 	if elapsed := time.Since(f.started); f.config.Duration > 0 && f.report.Sequences > 0 {
