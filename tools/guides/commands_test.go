@@ -193,11 +193,14 @@ func (d *desk) expect(command string, want outcome) {
 	}
 	excused := want.slowMachine != "" && (exit == 1 || exit == 3) && regexp.MustCompile(want.slowMachine).MatchString(output)
 	says := regexp.MustCompile("(?s)" + want.says).MatchString(output)
-	if exit != want.exit && !excused || !says || endedEarly.MatchString(output) {
+	if exit != want.exit && !excused || !says || endedEarly.MatchString(verdictLine.ReplaceAllString(output, "")) {
 		const mostShown = 6000
 		d.t.Errorf("%s\nexited %d, want %d and a finished run that matches %s:\n%s", command, exit, want.exit, want.says, output[:min(len(output), mostShown)])
 	}
 }
+
+// verdictLine says why a finished run of the suite exits with 1.
+var verdictLine = regexp.MustCompile(`(?m)^bench: \S+: [\d,]+ failed \(.*$`)
 
 var endedEarly = regexp.MustCompile(`│ not run |ended early|(?m)^bench: `)
 

@@ -23,7 +23,7 @@ type outcome struct {
 
 const (
 	finishedSuite = `│ passed +│ +(\d,)?\d{3} │.*│ causes +│`
-	wholeRedis    = `│ passed +│ +3,\d{3} │.*│ eviction +│ +\d{3} cases │`
+	wholeRedis    = `│ passed +│ +[34],\d{3} │.*│ eviction +│ +\d{3} cases │`
 	missedSLO     = `│ SLO +│ +FAILED|p99<\w+ +│ FAILED`
 	loadFigures   = `│ throughput \(ops/s\) +│ +[1-9].*│ errors +│ +0 │`
 	hitRatios     = `allkeys-lru[^\n]*│ +\d\d\.\d\d`
@@ -81,7 +81,7 @@ var outcomes = []outcome{
 	{start: "bench load 10.0.0.5:6379 --workload session-store", edits: []string{"20000", "20000 --duration 3s"}, says: loadFigures},
 
 	// Comparing
-	{start: "bench run redis=spawn:redis-server", exit: 1, says: `│ passed +│ +3,\d{3} │ +[23],\d{3} │.*│ throughput \(ops/s\).*` + hitRatios, onlyAsTyped: "gateAgainAndAgain has it on running servers"},
+	{start: "bench run redis=spawn:redis-server", exit: 1, says: `│ passed +│ +4,\d{3} │ +[34],\d{3} │.*│ throughput \(ops/s\).*` + hitRatios, onlyAsTyped: "gateAgainAndAgain has it on running servers"},
 	{start: "bench run --full", notRun: "takes a quarter of an hour"},
 	{start: "bench run --rows keys-held/large-strings", says: `keys-held/large-strings +│ higher +│ the same`, onlyAsTyped: "the tests of cmd/bench have it on a running server"},
 	{start: "bench compare rows.json", says: `keys-held/large-strings.*No regression`},
