@@ -45,7 +45,7 @@ func run(ctx context.Context) error {
 	group.SetLimit(max(*jobs, 1))
 	for _, f := range faults {
 		group.Go(func() error {
-			switch cases, err := check(ctx, f); {
+			switch cases, err := check(ctx, f, untilSteadyFailure); {
 			case ctx.Err() != nil:
 				return ctx.Err()
 			case err != nil:
@@ -101,7 +101,7 @@ func checkControls(ctx context.Context, faults []*fault) error {
 		controls[control.name] = control
 	}
 	for _, name := range slices.Sorted(maps.Keys(controls)) {
-		cases, err := check(ctx, controls[name])
+		cases, err := check(ctx, controls[name], conform)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -122,7 +122,7 @@ func firstWith(cases []results.Case, verdict results.Verdict) *results.Case {
 
 // check runs the suite on a mutant until a case fails. A server that crashes
 // gives an error, since the suite cannot clean up after it.
-func check(ctx context.Context, f *fault) ([]results.Case, error) {
+func check(ctx context.Context, f *fault, play func(context.Context, string, ...string) ([]results.Case, error)) ([]results.Case, error) {
 	folder, err := os.MkdirTemp("", "mutant-")
 	if err != nil {
 		return nil, err
@@ -138,16 +138,29 @@ func check(ctx context.Context, f *fault) ([]results.Case, error) {
 	}
 	var finished []results.Case
 	for _, selection := range likeliestFirst(f) {
-		cases, err := conform(ctx, server, selection)
-		if err != nil {
-			return nil, err
-		}
-		finished = append(finished, cases...)
-		if failed := firstWith(cases, results.VerdictFail); failed != nil {
-			return finished, confirm(ctx, server, failed)
+		cases, err := play(ctx, server, selection)
+		if finished = append(finished, cases...); err != nil || firstWith(cases, results.VerdictFail) != nil {
+			return finished, err
 		}
 	}
 	return finished, nil
+}
+
+// untilSteadyFailure does without each case that fails only once, since that may be a false alarm.
+func untilSteadyFailure(ctx context.Context, server string, flags ...string) ([]results.Case, error) {
+	for {
+		cases, err := conform(ctx, server, flags...)
+		failed := firstWith(cases, results.VerdictFail)
+		if err != nil || failed == nil {
+			return cases, err
+		}
+		exactly := "^" + regexp.QuoteMeta(failed.ID) + "$"
+		if again, err := failsAgain(ctx, server, exactly); again || err != nil {
+			return cases, err
+		}
+		log.Printf("%s failed only once, and does not count", failed.ID)
+		flags = append(flags, "--skip", exactly)
+	}
 }
 
 func conform(ctx context.Context, server string, flags ...string) ([]results.Case, error) {
@@ -159,16 +172,15 @@ func conform(ctx context.Context, server string, flags ...string) ([]results.Cas
 	return run.Conform.Cases, nil
 }
 
-// confirm keeps a false alarm from passing for a catch. Chance can hide a real
-// fault from one run, so the case gets a few in which to fail again.
-func confirm(ctx context.Context, server string, failed *results.Case) error {
+// failsAgain gives a case a few runs, since chance can hide a real fault from one.
+func failsAgain(ctx context.Context, server, pattern string) (bool, error) {
 	for _, seed := range []string{"2", "3", "4"} {
-		cases, err := conform(ctx, server, "--run", "^"+regexp.QuoteMeta(failed.ID)+"$", "--seed", seed)
-		if err != nil || firstWith(cases, results.VerdictFail) != nil {
-			return err
+		cases, err := conform(ctx, server, "--run", pattern, "--seed", seed)
+		if failed := firstWith(cases, results.VerdictFail) != nil; failed || err != nil {
+			return failed, err
 		}
 	}
-	return fmt.Errorf("%s failed only once:\n%s", failed.ID, failed.Explain())
+	return false, nil
 }
 
 // likeliestFirst returns a flag for each part of the suite. Splitting it only saves time.
