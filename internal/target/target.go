@@ -213,6 +213,14 @@ func (t *Target) Embedded() bool { return t.spec.Embedded }
 // DB is the database that new connections select.
 func (t *Target) DB() int { return t.spec.DB }
 
+// OtherDB is the database for what needs a second one. The server may not have it.
+func (t *Target) OtherDB() int {
+	if t.DB() == 0 {
+		return 1
+	}
+	return 0
+}
+
 // Timeout is how long a connection or a reply may take.
 func (t *Target) Timeout() time.Duration {
 	return t.options.Timeout * time.Duration(max(t.options.slowdown.Load(), 1))

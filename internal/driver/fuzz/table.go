@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/evictbench/evictbench/internal/lists"
@@ -77,7 +78,7 @@ func (f *fuzzer) findCalls(ctx context.Context, avoid []string) error {
 	defer c.Close()
 	scratch := calls.Scratch{Prefix: f.scratchPrefix(), Ask: func(words ...string) (resp.Value, error) {
 		if i := slices.Index(words, calls.OtherDB); i >= 0 {
-			words = replaced(words, i, f.otherDB())
+			words = replaced(words, i, strconv.Itoa(f.target.OtherDB()))
 		}
 		reply, err := c.Do(ctx, words...)
 		if judge.NeedsPermission(err) {

@@ -87,7 +87,7 @@ func (l *lane) askTwin(ctx context.Context, prefix string, cues []cue) ([]resp.V
 	}
 	value := func(name string) string {
 		if name == otherDB {
-			return l.otherDB()
+			return strconv.Itoa(l.target.OtherDB())
 		}
 		return prefix + name
 	}
@@ -99,13 +99,6 @@ func (l *lane) askTwin(ctx context.Context, prefix string, cues []cue) ([]resp.V
 		replies[asked[i]] = answer
 	}
 	return replies, err
-}
-
-func (l *lane) otherDB() string {
-	if l.target.DB() == 0 {
-		return "1"
-	}
-	return "0"
 }
 
 // keptDeadline is the right reply to a look after a write: the one from before, unless the key has come or gone.

@@ -102,9 +102,7 @@ func (st *Stage) Survey(ctx context.Context, asked Questions) error {
 			return err
 		}
 	}
-	if t.DB() == 0 {
-		facts.OtherDB = 1
-	}
+	facts.OtherDB = t.OtherDB()
 	reply, err := c.Do(ctx, "SELECT", strconv.Itoa(facts.OtherDB))
 	if err != nil {
 		return err
